@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint bench schema
+
+demo: $(VENV)/.product
+	$(BIN)/mimic-ros demo demo --force
+
+test: $(VENV)/.tools
+	$(BIN)/python -m pytest -n auto
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.tools
+	$(BIN)/python -m benchmarks.run $(ONLY)
+
+schema: $(VENV)/.product
+	$(BIN)/python -c "from mimic_ros.scene.model import json_schema; print(json_schema())" > docs/scene.schema.json
+
+$(VENV)/.product: setup.py
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade pip
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.product
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	touch $@

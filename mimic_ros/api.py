@@ -1,0 +1,60 @@
+"""Everything that `from mimic_ros import ...` gives."""
+
+from mimic_ros.errors import Fault, FaultsError, MimicError, UsageError
+from mimic_ros.jobs.check import CheckReport, check_scene
+from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
+from mimic_ros.scene.model import (
+    Actor,
+    ActorDimensions,
+    Camera,
+    CameraIntrinsics,
+    DistortionParameters,
+    EgoVehicle,
+    GeodeticOrigin,
+    ImageData,
+    Lidar,
+    LidarIntrinsics,
+    LidarPointCloudData,
+    Radar,
+    RadarIntrinsics,
+    RadarPointCloudData,
+    Scene,
+    Sensors,
+    VerticalResolution,
+    WorldTrajectory,
+)
+from mimic_ros.scene.storage import load_scene, save_scene
+
+__all__ = [
+    "Actor",
+    "ActorDimensions",
+    "BagSummary",
+    "Camera",
+    "CameraIntrinsics",
+    "CheckReport",
+    "DistortionParameters",
+    "EgoVehicle",
+    "Fault",
+    "FaultsError",
+    "GeodeticOrigin",
+    "ImageData",
+    "Lidar",
+    "LidarIntrinsics",
+    "LidarPointCloudData",
+    "MimicError",
+    "Radar",
+    "RadarIntrinsics",
+    "RadarPointCloudData",
+    "Scene",
+    "Sensors",
+    "SourceInfo",
+    "UsageError",
+    "VerticalResolution",
+    "WorldTrajectory",
+    "check_scene",
+    "load_scene",
+    "save_scene",
+    "scene_to_bag",
+    "source_info",
+]

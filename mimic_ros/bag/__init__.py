@@ -1,0 +1,1 @@
+"""The containers that hold serialized messages."""

@@ -1,0 +1,171 @@
+"""An append-only MCAP writer that hands payloads to the kernel without copying them."""
+
+import os
+import struct
+import zlib
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mimic_ros import __version__
+from mimic_ros.bag.compression import Compression, compress
+from mimic_ros.bag.mcap_records import (
+    MAGIC,
+    MESSAGE,
+    MESSAGE_FIELDS,
+    RECORD,
+    Op,
+    channel_map,
+    record,
+    sized,
+    text_map,
+)
+from mimic_ros.bag.metadata import Contents, offered_qos
+from mimic_ros.messages.types import Bytes, Topic, definition
+from mimic_ros.parallel import thread_count
+
+_CHUNK_SIZE = 768 << 10  # As rosbag2.
+_MOST_BUFFERS = 1024  # For one `writev`.
+
+
+@dataclass
+class _Chunk:
+    parts: list[Bytes] = field(default_factory=list)
+    size: int = 0
+    index: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+class McapWriter:
+    """Writes an indexed MCAP with the `ros2` profile."""
+
+    def __init__(self, path: Path, compression: Compression = "none") -> None:
+        self._file = path.open("xb", buffering=0)
+        self._position = 0
+        self._compression = compression
+        self._pool = ThreadPoolExecutor(thread_count())
+        self._compressing: deque[tuple[_Chunk, Future[bytes]]] = deque()
+        self._chunk = _Chunk()
+        self._schema_ids: dict[str, int] = {}
+        self._summary: dict[Op, list[bytes]] = defaultdict(list)
+        self._append([MAGIC, record(Op.HEADER, sized("ros2"), sized(f"mimic_ros {__version__}"))])
+
+    def add_topic(self, channel: int, topic: Topic) -> None:
+        """Declare a channel before its first message."""
+        text, digest = definition(topic.type)
+        if topic.type not in self._schema_ids:
+            number = self._schema_ids[topic.type] = len(self._schema_ids) + 1
+            self._declare(
+                Op.SCHEMA,
+                struct.pack("<H", number),
+                sized(topic.type),
+                sized("ros2msg"),
+                sized(text),
+            )
+        notes = {"offered_qos_profiles": offered_qos(topic.latched), "topic_type_hash": digest}
+        numbers = struct.pack("<HH", channel, self._schema_ids[topic.type])
+        self._declare(Op.CHANNEL, numbers, sized(topic.name), sized("cdr"), text_map(notes))
+
+    def _declare(self, op: Op, *fields: bytes) -> None:
+        self._summary[op].append(record(op, *fields))
+        self._append(self._summary[op][-1:])
+
+    def write(self, channel: int, time: int, parts: Sequence[Bytes]) -> None:
+        """Add one message. The parts must not change until the next flush."""
+        chunk, size = self._chunk, sum(map(len, parts))
+        chunk.index[channel] += (time, chunk.size)
+        chunk.parts.append(MESSAGE.pack(5, size + MESSAGE_FIELDS, channel, 0, time, time))
+        chunk.parts += parts
+        chunk.size += size + MESSAGE.size
+        if chunk.size >= _CHUNK_SIZE:
+            self._end_chunk(backlog=thread_count())
+
+    def flush(self) -> None:
+        """Hand all messages so far to the system, as whole chunks."""
+        self._end_chunk(backlog=0)
+
+    def _end_chunk(self, backlog: int) -> None:
+        chunk, self._chunk = self._chunk, _Chunk()
+        if chunk.size and self._compression == "none":
+            self._write_chunk(chunk, "", chunk.parts, chunk.size)
+        elif chunk.size:
+            self._compressing.append((chunk, self._pool.submit(self._compressed, chunk)))
+        while len(self._compressing) > backlog:
+            chunk, future = self._compressing.popleft()
+            self._write_chunk(chunk, self._compression, [future.result()], len(future.result()))
+
+    def _compressed(self, chunk: _Chunk) -> bytes:
+        data, chunk.parts = b"".join(chunk.parts), []
+        return compress(self._compression, data)
+
+    def _write_chunk(self, chunk: _Chunk, codec: str, body: list[Bytes], stored: int) -> None:
+        times = [time for entries in chunk.index.values() for time in entries[::2]]
+        span = struct.pack("<QQ", min(times), max(times))
+        fields = span + struct.pack("<QI", chunk.size, 0) + sized(codec) + struct.pack("<Q", stored)
+        length = RECORD.size + len(fields) + stored
+        indexes, offsets = b"", {}
+        for channel, entries in chunk.index.items():
+            offsets[channel] = self._position + length + len(indexes)
+            pairs = struct.pack(f"<{len(entries)}Q", *entries)
+            indexes += record(Op.MESSAGE_INDEX, struct.pack("<H", channel), sized(pairs))
+        self._summary[Op.CHUNK_INDEX].append(
+            record(
+                Op.CHUNK_INDEX,
+                span,
+                struct.pack("<QQ", self._position, length),
+                channel_map(offsets),
+                struct.pack("<Q", len(indexes)),
+                sized(codec),
+                struct.pack("<QQ", stored, chunk.size),
+            )
+        )
+        self._append([RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, indexes])
+
+    def _append(self, parts: Sequence[Bytes]) -> None:
+        left: Sequence[Bytes] = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
+        size = sum(map(len, left))
+        self._position += size
+        while size > (written := os.writev(self._file.fileno(), left)):
+            size -= written
+            left = [memoryview(b"".join(left))[written:]]
+
+    def finish(self, contents: Contents, metadata: str) -> None:
+        """Write the indexes that make the file whole."""
+        self.flush()
+        notes = record(Op.METADATA, sized("rosbag2"), text_map({"serialized_metadata": metadata}))
+        place = struct.pack("<QQ", self._position, len(notes))
+        self._append([notes, record(Op.DATA_END, bytes(4))])
+        groups = self._summary
+        totals = (
+            len(groups[Op.SCHEMA]),
+            len(groups[Op.CHANNEL]),
+            0,
+            1,
+            len(groups[Op.CHUNK_INDEX]),
+        )
+        statistics = struct.pack(
+            "<QHIIIIQQ", sum(contents.counts), *totals, contents.first, contents.last
+        )
+        groups[Op.STATISTICS] = [
+            record(Op.STATISTICS, statistics, channel_map(dict(enumerate(contents.counts, 1))))
+        ]
+        groups[Op.METADATA_INDEX] = [record(Op.METADATA_INDEX, place, sized("rosbag2"))]
+        summary, offsets = b"", b""
+        for op, records in sorted(groups.items()):
+            if group := b"".join(records):
+                offsets += record(
+                    Op.SUMMARY_OFFSET,
+                    struct.pack("<BQQ", op, self._position + len(summary), len(group)),
+                )
+                summary += group
+        footer = RECORD.pack(Op.FOOTER, 20) + struct.pack(
+            "<QQ", self._position, self._position + len(summary)
+        )
+        checked = summary + offsets + footer
+        self._append([checked, struct.pack("<I", zlib.crc32(checked)), MAGIC])
+
+    def close(self) -> None:
+        """Release the file, finished or not."""
+        self._pool.shutdown(cancel_futures=True)
+        self._file.close()

@@ -1,0 +1,48 @@
+"""One function per command: call the job, print its result, return the exit status.
+
+Each imports its own job, so that no command waits for another's libraries.
+"""
+
+from typing import Any
+
+from mimic_ros.cli import reports
+from mimic_ros.cli.terminal import progress_bar, say
+
+
+def demo(folder: str, force: bool) -> int:
+    """`mimic-ros demo`."""
+    from mimic_ros.jobs.demo import make_demo
+
+    with progress_bar("demo") as progress:
+        made = make_demo(folder, force=force, progress=progress)
+    say(*reports.demo_lines(made))
+    return 0
+
+
+def to_bag(**options: Any) -> int:
+    """`mimic-ros to-bag`."""
+    from mimic_ros.jobs.to_bag import scene_to_bag
+
+    with progress_bar("to-bag") as progress:
+        summary = scene_to_bag(**options, progress=progress)
+    say(*reports.bag_lines(summary))
+    return 0
+
+
+def info(source: str, json: bool, **options: Any) -> int:
+    """`mimic-ros info`."""
+    from mimic_ros.jobs.info import source_info
+
+    found = source_info(source, **options)
+    say(*(reports.json_lines(found) if json else reports.info_lines(source, found)))
+    return 0
+
+
+def check(scene: str, json: bool, **options: Any) -> int:
+    """`mimic-ros check`."""
+    from mimic_ros.jobs.check import check_scene
+
+    with progress_bar("check") as progress:
+        report = check_scene(scene, **options, progress=progress)
+    say(*(reports.check_json(report) if json else reports.check_lines(scene, report)))
+    return 1 if report.errors else 0

@@ -1,0 +1,65 @@
+"""The entry point, and the one place where errors become a line and an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from mimic_ros.cli.parser import build_parser
+from mimic_ros.cli.terminal import complain
+from mimic_ros.errors import FaultsError, MimicError, UsageError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    parser = build_parser()
+    values = vars(parser.parse_args(arguments))
+    if (name := values.pop("command")) is None:
+        parser.print_help()
+        return 2
+    try:
+        from mimic_ros.cli import commands
+
+        status: int = getattr(commands, name.replace("-", "_"))(**values)
+        sys.stdout.flush()
+    except MimicError as error:
+        several = isinstance(error, FaultsError) and len(error.faults) > 1
+        listed = several and str(getattr(error, "document", "")).endswith(".json")
+        complain(f"{error}{'; `mimic-ros check` lists them all' * listed}")
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt as interrupt:
+        complain("interrupted; nothing was left half written")
+        return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        complain(
+            f"{error.filename or name}: {error.strerror or error}; check the path and the disk"
+        )
+        return 1
+    except MemoryError:
+        complain("out of memory; free some, or take less with --duration or --sensors")
+        return 1
+    return status
+
+
+def _interrupt(number: int, _: object) -> NoReturn:
+    raise KeyboardInterrupt(number)
+
+
+def run() -> NoReturn:
+    """`mimic-ros`: sets up what only a whole process may, then runs the command."""
+    # Our matrices are tiny, so BLAS threads only cost time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # Loading a scene makes millions of short-lived objects and no cycles.
+    gc.set_threshold(200_000, 20, 20)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _interrupt)
+    status = main()
+    gc.freeze()  # Spares the last collection, of a heap that is about to go.
+    sys.exit(status)

@@ -1,0 +1,90 @@
+"""The results of jobs, as lines to print."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from mimic_ros.cli.terminal import size_text, table
+from mimic_ros.errors import counted
+
+if TYPE_CHECKING:
+    from mimic_ros.jobs.check import CheckReport
+    from mimic_ros.jobs.demo import Demo
+    from mimic_ros.jobs.info import SourceInfo
+    from mimic_ros.jobs.to_bag import BagSummary
+
+
+def json_lines(result: object) -> list[str]:
+    """Any result as JSON."""
+    return json.dumps(msgspec.to_builtins(result, enc_hook=str), indent=2).splitlines()
+
+
+def _note_lines(notes: list[str]) -> list[str]:
+    return [f"  note: {note}" for note in notes]
+
+
+def bag_lines(bag: BagSummary) -> list[str]:
+    """What `to-bag` wrote."""
+    messages = counted(sum(bag.topics.values()), "message")
+    totals = f"{bag.duration:.1f} s, {messages} on {counted(len(bag.topics), 'topic')}"
+    return [f"Wrote {bag.path}: {totals}, {size_text(bag.size)}", *_note_lines(bag.notes)]
+
+
+def demo_lines(demo: Demo) -> list[str]:
+    """What `demo` made, and what to try next."""
+    return [
+        *info_lines(f"Wrote {demo.scene}", demo.info),
+        *bag_lines(demo.bag),
+        f"Next: ros2 bag play {shlex.quote(str(demo.bag.path))} --clock",
+    ]
+
+
+def info_lines(title: str, info: SourceInfo) -> list[str]:
+    """What a source holds."""
+    rows = [
+        (
+            sensor.kind,
+            sensor.name,
+            counted(sensor.frames, "frame"),
+            f"{sensor.rate:.1f} Hz" if sensor.rate else "",
+            " ".join(filter(None, [sensor.size and "{}x{}".format(*sensor.size), sensor.model])),
+            sensor.topic,
+        )
+        for sensor in info.sensors
+    ]
+    lines = [
+        f"{title}: {info.duration:.1f} s, {counted(info.poses, 'pose')} over {info.distance:,.1f} m"
+    ]
+    lines += table(rows)
+    if info.actors:
+        lines.append(
+            f"  actors: {', '.join(f'{count} {kind}' for kind, count in info.actors.items())}"
+        )
+    if info.traffic_light_messages:
+        lines.append(f"  traffic lights: {counted(info.traffic_light_messages, 'OSI message')}")
+    if origin := info.geodetic_origin:
+        lines.append(
+            f"  origin: {origin.latitude:.7f}, {origin.longitude:.7f}, {origin.altitude:.1f} m"
+        )
+    return lines + _note_lines(info.notes)
+
+
+def check_lines(name: str, report: CheckReport) -> list[str]:
+    """Every fault, then the verdict."""
+    verdict = counted(len(report.errors), "error") if report.errors else "ok"
+    warned = f", {counted(len(report.warnings), 'warning')}" if report.warnings else ""
+    return [
+        *(f"error: {fault}" for fault in report.errors),
+        *(f"warning: {fault}" for fault in report.warnings),
+        f"{name}: {verdict}{warned}",
+    ]
+
+
+def check_json(report: CheckReport) -> list[str]:
+    """The same for programs."""
+    faults = {name: [each._asdict() for each in found] for name, found in vars(report).items()}
+    return json_lines({"ok": not report.errors, **faults})

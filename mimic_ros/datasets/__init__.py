@@ -1,0 +1,1 @@
+"""Scenes that come from somewhere other than a scene.json."""

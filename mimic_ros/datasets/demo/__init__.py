@@ -1,0 +1,1 @@
+"""A generated street that every sensor sees through the same ray caster."""

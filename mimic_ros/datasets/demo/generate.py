@@ -1,0 +1,141 @@
+"""Writes the demo street as a scene."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from osi3.osi_sensordata_pb2 import SensorData
+
+from mimic_ros.datasets.demo import sensors, street
+from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.poses import matrix_from_euler
+from mimic_ros.geometry.time import SECOND, to_nanoseconds
+from mimic_ros.parallel import ordered_map
+from mimic_ros.scene import model
+from mimic_ros.scene.osi import place
+from mimic_ros.scene.osi_files import append_to_trace
+from mimic_ros.scene.ply import write_ply
+from mimic_ros.scene.scene_json import write_json
+from mimic_ros.scene.storage import LIGHTS_FILE, SCENE_FILE
+
+TIME_ORIGIN = 1_750_000_000 * SECOND
+_POSE_RATE = 50
+
+
+def write_demo(
+    folder: Path, seconds: float = 6.0, progress: Callable[[int, int], object] = lambda *_: None
+) -> None:
+    """Render `seconds` of the drive into a new folder."""
+    ticks = np.round(np.arange(round(seconds / sensors.PERIOD) + 1) * sensors.PERIOD, 9)
+    middles = np.round(ticks[:-1] + sensors.PERIOD / 2, 9)
+    cameras, lidar, radar = sensors.cameras(), sensors.lidar(), sensors.radar()
+    shots: list[Callable[[], object]] = []
+
+    def path(sensor: model.Sensor, index: int, suffix: str) -> Path:
+        (parent := folder / f"{sensor.kind}s" / sensor.name).mkdir(parents=True, exist_ok=True)
+        return parent / f"{index:06d}.{suffix}"
+
+    for camera, delay in zip(cameras, (0, -0.01, 0.01), strict=True):
+        # Each camera fires as the lidar's beam passes it.
+        rays = sensors.camera_rays(camera.lens())  # type: ignore[arg-type]
+        for index, time in enumerate(np.round(middles + delay, 9).tolist()):
+            image = model.ImageData(filepath=path(camera, index, "jpg"), timestamp=time)
+            camera.images_data.append(image)
+            shots.append(partial(_save_image, camera, rays, image))
+    for index, time in enumerate(middles.tolist()):
+        cloud = model.LidarPointCloudData(
+            filepath=path(lidar, index, "ply"),
+            timestamp=time,
+            egomotion_compensated=False,
+            has_missing_points=False,
+        )
+        scan = model.RadarPointCloudData(filepath=path(radar, index, "ply"), timestamp=time)
+        lidar.lidar_pcds_data.append(cloud)
+        radar.radar_pcds_data.append(scan)
+        shots.append(partial(_save_clouds, lidar, radar, index))
+    for done, _ in enumerate(ordered_map(lambda shoot: shoot(), shots), 1):
+        progress(done, len(shots))
+
+    with (folder / LIGHTS_FILE).open("wb") as file:
+        append_to_trace(file, _light_detections(cameras[0], middles))
+    times = np.arange(round(seconds * _POSE_RATE) + 1) / _POSE_RATE
+    matrices, linear, angular = street.ego_motion(times)
+    trajectory = model.WorldTrajectory(
+        timestamps=times, object2world=matrices, linear_velocity=linear, angular_velocity=angular
+    )
+    scene = model.Scene(
+        time_origin_ns=TIME_ORIGIN,
+        geodetic_origin=model.GeodeticOrigin(latitude=48.1, longitude=11.6, altitude=560.0),
+        traffic_lights=folder / LIGHTS_FILE,
+        ego_vehicle=model.EgoVehicle(
+            trajectory=trajectory,
+            sensors=model.Sensors(cameras=cameras, lidars=[lidar], radars=[radar]),
+        ),
+        actors=[_actor(number, body, ticks) for number, body in enumerate(street.BODIES)],
+    )
+    write_json(scene, folder / SCENE_FILE, folder)
+
+
+def _save_image(camera: model.Camera, rays: Floats, image: model.ImageData) -> None:
+    pixels = sensors.photograph(camera, rays, image.timestamp)
+    image.filepath.write_bytes(
+        cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+    )
+
+
+def _save_clouds(lidar: model.Lidar, radar: model.Radar, index: int) -> None:
+    cloud, scan = lidar.lidar_pcds_data[index], radar.radar_pcds_data[index]
+    write_ply(cloud.filepath, sensors.sweep(lidar, cloud.timestamp))
+    write_ply(scan.filepath, sensors.scan(radar, scan.timestamp))
+
+
+def _actor(number: int, body: street.Body, ticks: Floats) -> model.Actor:
+    times = ticks if body.speed else ticks[:1]
+    matrices = np.tile(np.eye(4), (len(times), 1, 1))
+    matrices[:, :3, :3] = body.rotation
+    matrices[:, :3, 3] = body.centre + times[:, None] * body.velocity
+    length, width, height = body.size
+    return model.Actor(
+        id=number,
+        name=body.name,
+        dimensions=model.ActorDimensions(length=length, width=width, height=height),
+        boxtype=body.boxtype,
+        original_boxtype=body.label,
+        dynamic=bool(body.speed),
+        trajectory=model.WorldTrajectory(timestamps=times, object2world=matrices),
+    )
+
+
+def _light_detections(camera: model.Camera, times: Floats) -> Iterator[bytes]:
+    """What a detector beside the front camera would report."""
+    assert camera.extrinsics is not None
+    mounting = matrix_from_euler(camera.extrinsics[:3, 3], (0, 0.02, 0))
+    for time, vehicle in zip(times.tolist(), street.ego_motion(times)[0], strict=True):
+        data = SensorData()
+        data.version.version_major, data.version.version_minor, data.version.version_patch = 3, 8, 0
+        data.timestamp.seconds, data.timestamp.nanos = divmod(
+            TIME_ORIGIN + int(to_nanoseconds(time)), SECOND
+        )
+        data.sensor_id.value = 1
+        place(data.mounting_position, mounting)
+        for number, (colour, centre) in enumerate(street.BULBS.items(), 1):
+            light = data.traffic_light.add()
+            light.header.tracking_id.value, light.header.existence_probability = number, 1.0
+            light.header.measurement_state = light.header.MEASUREMENT_STATE_MEASURED
+            place(
+                light.base,
+                np.linalg.solve(vehicle @ mounting, matrix_from_euler(centre, (0, 0, np.pi))),
+            )
+            size, error = light.base.dimension, light.base_rmse.position
+            size.length, size.width, size.height = (
+                0.1,
+                2 * street.BULB_RADIUS,
+                2 * street.BULB_RADIUS,
+            )
+            error.x, error.y, error.z = 0.3, 0.05, 0.05
+            state = light.candidate.add(probability=1.0).classification
+            state.color, state.icon = getattr(state, f"COLOR_{colour.upper()}"), state.ICON_NONE
+            state.mode = state.MODE_CONSTANT if colour in street.lit_bulbs(time) else state.MODE_OFF
+        yield data.SerializeToString()

@@ -1,0 +1,66 @@
+"""Errors that users can act on. Each reads as one line: the file, the cause and the remedy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import NamedTuple
+
+
+class MimicError(Exception):
+    """Bad input, or an output that cannot be written."""
+
+
+class UsageError(MimicError):
+    """Options that contradict each other."""
+
+
+class Fault(NamedTuple):
+    """One thing wrong in a document, at a place such as `actors[2].dimensions`."""
+
+    place: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.problem}" if self.place else self.problem
+
+
+class FaultsError(MimicError):
+    """A document with faults. The message shows the first; `faults` holds them all."""
+
+    def __init__(self, document: object, faults: Sequence[Fault]) -> None:
+        super().__init__(document, faults)
+        self.document = document
+        self.faults = faults
+
+    def __str__(self) -> str:
+        more = f" (and {len(self.faults) - 1} more)" if len(self.faults) > 1 else ""
+        return f"{self.document}: {self.faults[0]}{more}"
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Name `path` in any failure of the system to read it."""
+    try:
+        yield
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: object, error: OSError) -> MimicError:
+    """The error for a file that the system could not read."""
+    missing = isinstance(error, FileNotFoundError)
+    remedy = "restore the file or correct its path" if missing else "check the path and its rights"
+    return MimicError(f"{path}: cannot be read: {error.strerror or error}; {remedy}")
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A remedy for a word that is not among `choices`."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if nearest := get_close_matches(word.lower()[:200], by_lower, n=1):
+        return f"did you mean {by_lower[nearest[0]]!r}?"
+    return f"use one of: {', '.join(by_lower.values())}" if by_lower else "there are none"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 frame`, `2,000 frames`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Poses, trajectories and lens models. No files, no ROS."""

@@ -1,0 +1,20 @@
+"""Names for the array types that the whole package uses."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Pixels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
+Points: TypeAlias = NDArray[np.void]  # One record per point, one named field per property.
+
+
+def distinct(*instants: Integers) -> Integers:
+    """The sorted union. Faster than `np.unique`, since the parts are mostly sorted already."""
+    merged = np.sort(np.concatenate([np.empty(0, np.int64), *instants]), kind="stable")
+    first = np.ones(len(merged), bool)
+    first[1:] = merged[1:] != merged[:-1]
+    return merged[first]

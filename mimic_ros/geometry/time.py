@@ -1,0 +1,49 @@
+"""Exact conversion between seconds and integer nanoseconds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mimic_ros.geometry.arrays import Floats, Integers
+
+SECOND = 1_000_000_000
+MILLISECOND = 1_000_000
+_EXACT_IN_A_FLOAT = 2**53
+
+
+def to_nanoseconds(seconds: ArrayLike) -> Integers:
+    """The nanoseconds that `seconds` was written as.
+
+    A float holds Unix time to only 240 ns, so 1532402927.604844 is stored as ...604844093. The
+    shortest decimal that gives the same float is the one that was meant.
+    """
+    value = np.asarray(seconds, np.float64)
+    whole = np.floor(value)
+    fraction = value - whole
+    nanoseconds = np.rint(fraction * SECOND)
+    if value.size and np.abs(whole).max() * SECOND > _EXACT_IN_A_FLOAT / 2:
+        for scale in (1e8, 1e7, 1e6):
+            digits = np.rint(fraction * scale)
+            same = whole + digits / scale == value
+            nanoseconds = np.where(same, digits * (SECOND / scale), nanoseconds)
+    return np.asarray(whole.astype(np.int64) * SECOND + nanoseconds.astype(np.int64))
+
+
+def to_seconds(nanoseconds: ArrayLike) -> Floats:
+    """The floats nearest to `nanoseconds`."""
+    value = np.asarray(nanoseconds, np.int64)
+    whole, fraction = np.divmod(value, SECOND)
+    return np.where(np.abs(value) < _EXACT_IN_A_FLOAT, value / SECOND, whole + fraction / SECOND)
+
+
+def usual_step(instants: Integers) -> int:
+    """The lower median of the steps between sorted instants, or 0 if there is no step."""
+    steps = np.diff(instants)
+    steps = steps[steps > 0]
+    middle = (len(steps) - 1) // 2
+    return int(np.partition(steps, middle)[middle]) if len(steps) else 0
+
+
+def format_instant(nanoseconds: int) -> str:
+    """Seconds, with every digit that counts."""
+    whole, fraction = divmod(abs(nanoseconds), SECOND)
+    return f"{'-' * (nanoseconds < 0)}{whole}.{fraction:09d}".rstrip("0").rstrip(".")

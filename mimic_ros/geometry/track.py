@@ -1,0 +1,89 @@
+"""Poses over time, and the one rule for where a pose is known."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Flags, Floats, Integers
+from mimic_ros.geometry.poses import IDENTITY_POSE, interpolate, turn_between
+from mimic_ros.geometry.time import MILLISECOND, SECOND, usual_step
+
+REACH = 200 * MILLISECOND  # How far motion is continued beyond either end.
+_SHORTEST_BASELINE = 9 * MILLISECOND  # Continuing from closer poses would magnify their noise.
+
+
+def dropouts(instants: Integers) -> Flags:
+    """For each step between sorted instants, whether it is too long to bridge."""
+    steps = np.diff(instants)
+    long = steps > SECOND
+    return long & (steps > 5 * usual_step(instants)) if long.any() else long
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Poses (N, 7) at strictly rising instants (N,), in nanoseconds."""
+
+    instants: Integers
+    poses: Floats
+
+    def __len__(self) -> int:
+        return len(self.instants)
+
+    def __getitem__(self, rows: Flags | Integers | slice) -> "Track":
+        return Track(self.instants[rows], self.poses[rows])
+
+    @cached_property
+    def dropouts(self) -> Flags:
+        """For each step, whether it is too long to bridge."""
+        return dropouts(self.instants)
+
+    def at(self, instants: Integers) -> tuple[Floats, Flags]:
+        """The poses at `instants`, and which of them are known. The others mean nothing.
+
+        One pose stands still. Motion is continued for `REACH` beyond the ends, and a dropout is
+        not bridged.
+        """
+        if len(self) < 2:
+            pose = self.poses[0] if len(self) else IDENTITY_POSE
+            return np.tile(pose, (len(instants), 1)), np.full(len(instants), len(self) == 1)
+        nearest = np.minimum(np.searchsorted(self.instants, instants), len(self) - 1)
+        poses, known = self.poses[nearest], self.instants[nearest] == instants
+        if not known.all():
+            between = np.flatnonzero(~known)
+            poses[between], known[between] = self._between(instants[between])
+        return poses, known
+
+    def _between(self, instants: Integers) -> tuple[Floats, Flags]:
+        own = self.instants
+        before = np.clip(np.searchsorted(own, instants) - 1, 0, len(own) - 2)
+        after = before + 1
+        known = ~self.dropouts[before]
+        known &= (instants >= own[0] - REACH) & (instants <= own[-1] + REACH)
+        head = min(int(np.searchsorted(own, own[0] + _SHORTEST_BASELINE)), len(own) - 1)
+        tail = max(int(np.searchsorted(own, own[-1] - _SHORTEST_BASELINE)) - 1, 0)
+        if not self.dropouts[:head].any():
+            after[instants < own[0]] = head
+        if not self.dropouts[tail:].any():
+            before[instants > own[-1]] = tail
+        fraction = np.where(known, (instants - own[before]) / (own[after] - own[before]), 0)
+        return interpolate(self.poses[before], self.poses[after], fraction), known
+
+    def sampled(self, instants: Integers) -> "Track":
+        """The track at those of the sorted, distinct `instants` where it is known."""
+        poses, known = self.at(instants)
+        return Track(instants, poses)[known]
+
+    def velocities(self) -> tuple[Floats, Floats]:
+        """Linear and angular velocity in the parent frame, never measured across a dropout."""
+        if len(self) < 2:
+            return np.zeros((len(self), 3)), np.zeros((len(self), 3))
+        before, after = np.arange(len(self)), np.arange(len(self))
+        before[1:] -= ~self.dropouts
+        after[:-1] += ~self.dropouts
+        seconds = np.maximum(self.instants[after] - self.instants[before], 1)[:, None] / SECOND
+        start, end = self.poses[before], self.poses[after]
+        return (end[:, :3] - start[:, :3]) / seconds, turn_between(start, end) / seconds
+
+
+NO_TRACK = Track(np.empty(0, np.int64), np.empty((0, 7)))

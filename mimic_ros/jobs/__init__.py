@@ -1,0 +1,1 @@
+"""What the commands, the nodes and the Python functions do."""

@@ -1,0 +1,40 @@
+"""Finds all that is wrong with a scene, at once."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from mimic_ros.errors import Fault
+from mimic_ros.jobs.progress import Progress, silent
+from mimic_ros.jobs.sources import require_scene
+from mimic_ros.scene import checks
+from mimic_ros.scene.model import frames_of
+from mimic_ros.scene.storage import PathLike, load_with_faults
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """`errors` fail the check. `warnings` do not stop a conversion, but may spoil its use."""
+
+    errors: list[Fault]
+    warnings: list[Fault]
+
+
+def check_scene(
+    source: PathLike,
+    *,
+    strict: bool = False,
+    root: PathLike | None = None,
+    progress: Progress = silent,
+) -> CheckReport:
+    """Check scene.json and every file that it names. `strict` also demands all that MIMIC does."""
+    require_scene(source)
+    errors: list[Fault] = []
+    warnings: list[Fault] = []
+    scene = load_with_faults(source, root, errors)
+    if not errors:
+        (errors if strict else warnings).extend(checks.unknowns(scene))
+        errors += checks.strict_faults(scene) if strict else ()
+        warnings += checks.unused_terms(scene)
+    done, total = count(1), sum(len(frames_of(sensor)) for sensor in scene.sensors)
+    errors += checks.file_faults(scene, lambda: progress(next(done), total))
+    return CheckReport(errors, warnings)

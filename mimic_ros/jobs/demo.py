@@ -1,0 +1,43 @@
+"""Makes the demo scene and its bag."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mimic_ros.bag.writer import why_not_a_bag
+from mimic_ros.datasets.demo.generate import write_demo
+from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.progress import Progress, silent
+from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
+from mimic_ros.output import staged
+from mimic_ros.scene.storage import PathLike, why_not_a_scene
+
+_PARTS = {"scene": why_not_a_scene, "bag": why_not_a_bag}
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What `make_demo` wrote."""
+
+    scene: Path
+    info: SourceInfo
+    bag: BagSummary
+
+
+def make_demo(
+    folder: PathLike = "demo", *, force: bool = False, progress: Progress = silent
+) -> Demo:
+    """Write `scene` and `bag` in a new folder."""
+    path = Path(folder)
+    with staged(path, force=force, objection=_why_not_a_demo) as draft:
+        write_demo(draft / "scene", progress=progress)
+        bag = scene_to_bag(draft / "scene", draft / "bag")
+    return Demo(path / "scene", source_info(path / "scene"), replace(bag, path=path / "bag"))
+
+
+def _why_not_a_demo(path: Path) -> str | None:
+    if not path.is_dir():
+        return "is not a folder"
+    for entry in sorted(path.iterdir()):
+        if entry.name not in _PARTS or _PARTS[entry.name](entry):
+            return f"holds {entry.name}, which the demo did not make"
+    return None

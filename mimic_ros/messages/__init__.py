@@ -1,0 +1,1 @@
+"""One file per kind of message, with both directions side by side."""

@@ -1,0 +1,105 @@
+"""The JSON on /mimic/scene and /mimic/details: whatever fits no standard message."""
+
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from mimic_ros.messages import cdr, types
+from mimic_ros.messages.types import Message, Topic
+from mimic_ros.rig import wiring
+from mimic_ros.rig.wiring import Wiring
+from mimic_ros.scene.edits import map_sensors, with_frames
+from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
+
+MANIFEST = Topic(wiring.MANIFEST, types.STRING, latched=True)
+DETAILS = Topic(wiring.DETAILS, types.STRING)
+
+_IN_THE_MESSAGE = ("filepath", "timestamp", "height")
+_NO_ROWS = slice(0)
+_encoder = msgspec.json.Encoder(enc_hook=lambda array: array.tolist())
+
+
+class Manifest(Struct, kw_only=True):
+    """The constants of a scene. The lists run parallel to `scene.sensors`.
+
+    `scene` has no frames, poses or actors. An empty list of velocities says that there were some.
+    """
+
+    format_version: int = FORMAT_VERSION
+    shift_ns: int  # Added to every instant, to keep stamps away from 0.
+    scene: Scene
+    wiring: Wiring
+    usual_flags: list[dict[str, Any]]
+
+
+class ActorRecord(Struct, kw_only=True, omit_defaults=True):
+    """An actor without its poses."""
+
+    index: int
+    frame: str
+    actor: Actor
+    timestamp: float | None = None  # Of the one pose of an actor that exists throughout.
+
+
+class Details(Struct, kw_only=True, omit_defaults=True):
+    """Facts about what was sent with `stamp`."""
+
+    stamp: int
+    topic: str | None = None  # The sensor that the next three are about.
+    repeat: int = 0  # How many earlier frames of that sensor had the same stamp.
+    flags: dict[str, Any] = {}  # Where the frame differs from the sensor's usual flags.
+    own_rgb: bool = False  # The file itself had an `rgb` property, so it is not ours to unpack.
+    actors: list[ActorRecord] = []
+    linear_velocity: dict[str, list[float]] = {}  # By actor frame or pose topic.
+    angular_velocity: dict[str, list[float]] = {}
+
+
+def flags_of(frame: Frame) -> dict[str, Any]:
+    """The attributes of a frame that its message does not carry."""
+    return {name: value for name, value in asdict(frame).items() if name not in _IN_THE_MESSAGE}
+
+
+def usual_flags(sensor: Sensor) -> dict[str, Any]:
+    """The most common flags of a sensor's frames, so that few frames need details."""
+    frames = frames_of(sensor)
+    sample = frames[:: max(len(frames) // 100, 1)]
+    counts = Counter(_encoder.encode(flags_of(frame)) for frame in sample)
+    return dict(msgspec.json.decode(counts.most_common(1)[0][0])) if counts else {}
+
+
+def hollow_scene(scene: Scene) -> Scene:
+    """The scene without frames, poses, actors or traffic lights."""
+
+    def hollow(sensor: Sensor) -> Sensor:
+        trajectory = sensor.trajectory and sensor.trajectory.rows(_NO_ROWS)
+        return replace(with_frames(sensor, []), trajectory=trajectory)
+
+    scene = map_sensors(scene, hollow)
+    ego = replace(scene.ego_vehicle, trajectory=scene.ego_vehicle.trajectory.rows(_NO_ROWS))
+    return replace(scene, ego_vehicle=ego, actors=[], traffic_lights=None)
+
+
+def actor_record(index: int, frame: str, actor: Actor) -> ActorRecord:
+    """What the way home needs besides the actor's transforms."""
+    return ActorRecord(
+        index=index,
+        frame=frame,
+        actor=replace(actor, trajectory=actor.trajectory.rows(_NO_ROWS)),
+        timestamp=float(actor.trajectory.timestamps[0]) if actor.permanent else None,
+    )
+
+
+def json_message(content: Manifest | Details) -> Message:
+    """A `String` on the topic that `content` belongs to."""
+    text = _encoder.encode(content)
+    topic = MANIFEST if isinstance(content, Manifest) else DETAILS
+    return Message(topic, [_preamble(), cdr.LENGTH.pack(len(text) + 1), text, b"\0"])
+
+
+@cache
+def _preamble() -> bytes:
+    return cdr.encode(types.STRING, {})[: cdr.PREAMBLE]

@@ -1,0 +1,69 @@
+"""The ROS message types that we speak, and what travels on a topic."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from rosbags.typesys.store import Typestore
+
+Bytes: TypeAlias = bytes | memoryview
+
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+IMAGE = "sensor_msgs/msg/Image"
+CLOUD = "sensor_msgs/msg/PointCloud2"
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
+POSE = "geometry_msgs/msg/PoseStamped"
+ODOMETRY = "nav_msgs/msg/Odometry"
+PATH = "nav_msgs/msg/Path"
+DETECTIONS = "vision_msgs/msg/Detection3DArray"
+MARKERS = "visualization_msgs/msg/MarkerArray"
+BYTE_ARRAY = "std_msgs/msg/UInt8MultiArray"
+STRING = "std_msgs/msg/String"
+
+# Standard types that rosbags does not bring. Fields are separated by commas.
+_DEFINITIONS = {
+    DETECTIONS: "std_msgs/Header header, Detection3D[] detections",
+    "vision_msgs/msg/Detection3D": (
+        "std_msgs/Header header, ObjectHypothesisWithPose[] results, BoundingBox3D bbox, string id"
+    ),
+    "vision_msgs/msg/ObjectHypothesisWithPose": (
+        "ObjectHypothesis hypothesis, geometry_msgs/PoseWithCovariance pose"
+    ),
+    "vision_msgs/msg/ObjectHypothesis": "string class_id, float64 score",
+    "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
+}
+
+
+class Topic(NamedTuple):
+    """A latched topic keeps its last message for subscribers that come later."""
+
+    name: str
+    type: str
+    latched: bool = False
+
+
+class Message(NamedTuple):
+    """One serialized message, in parts so that a file's bytes need not be copied into it."""
+
+    topic: Topic
+    parts: Sequence[Bytes]
+
+
+@cache
+def typestore() -> "Typestore":
+    """Humble's types, which are the same on the wire in every later release, and ours."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    store, extra = get_typestore(Stores.ROS2_HUMBLE), dict[str, Any]()
+    for name, fields in _DEFINITIONS.items():
+        extra |= get_types_from_msg(fields.replace(", ", "\n"), name)
+    store.register(extra)
+    return store
+
+
+@cache
+def definition(kind: str) -> tuple[str, str]:
+    """A type's full definition and its RIHS01 hash, as bags embed them."""
+    return typestore().generate_msgdef(kind, ros_version=2)[0], typestore().hash_rihs01(kind)

@@ -1,0 +1,34 @@
+"""Runs work that releases the GIL on threads, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_THREADS = 8  # Each holds a frame or two, and the disk is the limit by then.
+
+
+def thread_count() -> int:
+    """How many threads can be busy at once."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_THREADS)
+
+
+def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+    """Like `map`, with a few items worked on ahead. An error arrives in its item's turn."""
+    threads = thread_count()
+    pending: deque[Future[R]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Which sensor is which topic and frame."""

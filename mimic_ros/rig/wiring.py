@@ -1,0 +1,125 @@
+"""The topic and frame of everything in a scene: the rig's choice, or else ours."""
+
+from collections import Counter
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from mimic_ros.errors import MimicError, suggestion
+from mimic_ros.rig.model import CameraRig, FrameNames, ImageForm, LoadedRig, SensorRig, TopicNames
+from mimic_ros.scene.model import Camera, Scene, Sensor
+from mimic_ros.scene.names import sensor_tokens, tokens
+
+TF = "/tf"
+TF_STATIC = "/tf_static"
+MANIFEST = "/mimic/scene"
+DETAILS = "/mimic/details"
+COMPRESSED = "/compressed"
+
+
+class Route(Struct, kw_only=True, omit_defaults=True):
+    """Where one sensor's data goes."""
+
+    topic: str
+    frame: str
+    pose_topic: str
+    camera_info: str | None = None
+    raw: bool = False
+    rigid: bool = False
+
+
+class Wiring(Struct, kw_only=True):
+    """`routes` runs parallel to `Scene.sensors`."""
+
+    frames: FrameNames
+    topics: TopicNames
+    routes: list[Route]
+
+    def actor_frames(self, scene: Scene) -> list[str]:
+        """`actor_<id>` for each actor."""
+        taken = [*astuple(self.frames), *(route.frame for route in self.routes)]
+        return tokens([f"actor_{actor.id}" for actor in scene.actors], "actor", taken)
+
+
+def wire(scene: Scene, loaded: LoadedRig, images: ImageForm | None = None) -> Wiring:
+    """Name everything. `images` overrules the rig's choice for each camera."""
+    rig, sensors, names = loaded.rig, scene.sensors, sensor_tokens(scene)
+    entries = rig_entries(scene, loaded)
+    taken = [*astuple(rig.frames), *(entry.frame for entry in entries if entry.frame)]
+    wanted = [
+        f"{name}_optical" if isinstance(sensor, Camera) else name
+        for sensor, name, entry in zip(sensors, names, entries, strict=True)
+        if not entry.frame
+    ]
+    spare_frames = iter(tokens(wanted, "sensor", taken))
+    routes = []
+    for sensor, name, entry in zip(sensors, names, entries, strict=True):
+        space = f"/{sensor.kind}s/{name}"
+        route = Route(
+            topic=entry.topic or f"{space}/points",
+            frame=entry.frame or next(spare_frames),
+            pose_topic=entry.pose_topic or f"{space}/pose",
+            rigid=entry.rigid,
+        )
+        if isinstance(entry, CameraRig):
+            _route_images(route, entry, f"{space}/image_raw", images)
+        routes.append(route)
+    wiring = Wiring(frames=rig.frames, topics=rig.topics, routes=routes)
+    _refuse_clashes(scene, wiring, loaded)
+    return wiring
+
+
+def rig_entries(scene: Scene, loaded: LoadedRig) -> list[SensorRig]:
+    """The rig's entry for each sensor, found by its name or by the token made of that."""
+    unused = {kind: loaded.rig.sensors(kind) for kind in ("camera", "lidar", "radar")}
+    named = Counter((sensor.kind, sensor.name) for sensor in scene.sensors)
+    entries = []
+    for sensor, token in zip(scene.sensors, sensor_tokens(scene), strict=True):
+        own = unused[sensor.kind]
+        key = sensor.name if sensor.name in own and named[sensor.kind, sensor.name] == 1 else token
+        entries.append(own.pop(key, CameraRig() if isinstance(sensor, Camera) else SensorRig()))
+    for kind, left in unused.items():
+        for name in left:
+            hint = suggestion(name, [each.name for each in scene.sensors if each.kind == kind])
+            raise MimicError(f"{loaded.path}: {kind}s.{name}: the scene has no such {kind}; {hint}")
+    return entries
+
+
+def _route_images(route: Route, entry: CameraRig, default: str, images: ImageForm | None) -> None:
+    route.raw = (images or entry.images) == "raw"
+    base = (entry.topic or default).removesuffix(COMPRESSED)
+    as_given = entry.images == "compressed" and entry.topic
+    route.topic = base if route.raw else as_given or base + COMPRESSED
+    route.camera_info = entry.camera_info or f"{base.rpartition('/')[0]}/camera_info"
+
+
+def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
+    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *astuple(wiring.topics)]
+    topics += [
+        name for r in wiring.routes for name in (r.topic, r.pose_topic, r.camera_info) if name
+    ]
+    for topic, count in Counter(topics).items():
+        if count > 1:
+            remedy = "give each its own topic and camera_info"
+            raise MimicError(f"{loaded.path}: two things would go to {topic}; {remedy}")
+    world, vehicle, display = astuple(wiring.frames)
+    if len({world, vehicle, display}) < 3:
+        raise MimicError(f"{loaded.path}: frames: two have the same name; give each its own")
+    owners: dict[str, Sensor] = {}
+    for sensor, route in zip(scene.sensors, wiring.routes, strict=True):
+        other = owners.setdefault(route.frame, sensor)
+        mounting = np.eye(4) if route.frame == vehicle else other.extrinsics
+        moves = sensor.trajectory is not None and not route.rigid
+        shared = other is not sensor or route.frame == vehicle
+        if route.frame in (world, display) or (shared and (moves or _differ(sensor, mounting))):
+            problem = (
+                f"{sensor.name} shares the frame {route.frame} with something in another place"
+            )
+            raise MimicError(f"{loaded.path}: {problem}; give it a frame of its own")
+
+
+def _differ(sensor: Sensor, mounting: object) -> bool:
+    if sensor.extrinsics is None or not isinstance(mounting, np.ndarray):
+        return sensor.extrinsics is not mounting
+    return not np.allclose(sensor.extrinsics, mounting, rtol=0, atol=1e-9)

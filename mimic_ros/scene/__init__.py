@@ -1,0 +1,1 @@
+"""The MIMIC model and its files. No ROS."""

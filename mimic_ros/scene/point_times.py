@@ -1,0 +1,104 @@
+"""The per-point times that lidar drivers write, each in its own way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Floats, Points
+from mimic_ros.geometry.time import SECOND
+
+_NAMES = (
+    "timestamp",
+    "time",
+    "t",
+    "time_stamp",
+    "offset_time",
+    "time_offset",
+    "timestamps",
+    "stamp",
+)
+_SPLIT_NAMES = (
+    ("timestamp_sec", "timestamp_nsec"),
+    ("timestamp_s", "timestamp_ns"),
+    ("time_sec", "time_nsec"),
+    ("timesec", "timenanosec"),
+    ("sec", "nsec"),
+    ("sec", "nanosec"),
+    ("secs", "nsecs"),
+    ("seconds", "nanoseconds"),
+)
+_NEAR = SECOND  # No point of a sweep is further than this from the sweep's stamp.
+
+
+class PointTime(NamedTuple):
+    """A field of times, in units of `unit` nanoseconds."""
+
+    name: str
+    unit: int
+    absolute: bool
+    nanoseconds: str | None = None  # A second field, for times that come in two parts.
+
+    def offsets(self, points: Points, stamp: int) -> Floats:
+        """Each point's time in seconds after `stamp`; NaN where a point has no time."""
+        values = points[self.name]
+        whole, rest = divmod(stamp if self.absolute else 0, self.unit)
+        exact = values.astype(np.float64 if values.dtype.kind == "f" else np.int64) - whole
+        seconds = exact * (self.unit / SECOND) - rest / SECOND
+        if self.nanoseconds:
+            seconds += points[self.nanoseconds] / SECOND
+        # Drivers leave 0 in the absolute time of a beam that saw nothing.
+        return np.where(np.abs(seconds) <= _NEAR / SECOND, seconds, np.nan)
+
+    def shift(self, points: Points, nanoseconds: int) -> None:
+        """Move absolute times in place."""
+        whole, rest = divmod(nanoseconds, self.unit)
+        values = points[self.name]
+        if self.nanoseconds:
+            carry, points[self.nanoseconds] = np.divmod(
+                points[self.nanoseconds] + np.int64(rest), SECOND
+            )
+            points[self.name] = values.astype(np.int64) + whole + carry
+        elif values.dtype.kind == "f":
+            points[self.name] = values + whole + rest / self.unit
+        else:
+            points[self.name] = values.astype(np.int64) + whole
+
+
+def find_point_time(points: Points, stamp: int) -> PointTime | None:
+    """The field that times the points of a cloud whose header says `stamp`, if one does."""
+    fields = {
+        name.lower().removeprefix("scalar_"): name
+        for name in points.dtype.names or ()
+        if not points.dtype[name].shape
+    }
+    for seconds, nanoseconds in _SPLIT_NAMES:
+        if seconds in fields and nanoseconds in fields:
+            near = abs(_typical(points, fields[seconds]) * SECOND - stamp) <= 2 * _NEAR
+            return PointTime(fields[seconds], SECOND, True, fields[nanoseconds]) if near else None
+    for plain in _NAMES:
+        if plain in fields and (found := _interpret(points, fields[plain], stamp)):
+            return found
+    return None
+
+
+def _typical(points: Points, name: str) -> float:
+    values = points[name][:: max(len(points) // 64, 1) | 1].astype(np.float64)
+    if not (timed := np.isfinite(values) & (values != 0)).any():
+        values = points[name].astype(np.float64)
+        timed = np.isfinite(values) & (values != 0)
+    return float(np.sort(values[timed])[timed.sum() // 2]) if timed.any() else np.nan
+
+
+def _interpret(points: Points, name: str, stamp: int) -> PointTime | None:
+    typical, kind = _typical(points, name), points.dtype[name]
+    if kind.itemsize == 8:
+        for unit in (SECOND, 1, 1000) if kind.kind == "f" else (1, 1000):
+            distance = abs(typical * unit - stamp)
+            # Near time 0 both readings fit, and drivers' names decide.
+            nearer = name == "timestamp" or distance < abs(typical * unit) / 2
+            if distance <= _NEAR and nearer and distance <= abs(typical * unit) + 1:
+                return PointTime(name, unit, absolute=True)
+    if kind.kind == "f" and abs(typical) <= _NEAR / SECOND:
+        return PointTime(name, SECOND, absolute=False)
+    # Smaller numbers might be micro- or milliseconds, and a wrong unit is worse than none.
+    return PointTime(name, 1, absolute=False) if 1e6 <= abs(typical) <= _NEAR else None

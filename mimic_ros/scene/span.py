@@ -1,0 +1,40 @@
+"""When a scene has anything to tell."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.track import Track
+from mimic_ros.scene.model import Scene
+
+if TYPE_CHECKING:
+    from mimic_ros.scene.osi import LightTrace
+
+
+def light_trace(scene: Scene, ego: Track) -> "LightTrace | None":
+    """The scene's traffic lights, if it has any. OSI is imported only then."""
+    if scene.traffic_lights is None:
+        return None
+    from mimic_ros.scene.osi import LightTrace
+
+    return LightTrace(scene.traffic_lights, ego)
+
+
+def all_instants(scene: Scene, lights: "LightTrace | None") -> Integers:
+    """Every instant of the scene, sorted and distinct; at least one.
+
+    An actor that exists throughout says nothing about time, unless nothing else does.
+    """
+    owners = [scene.ego_vehicle, *scene.sensors, *(a for a in scene.actors if not a.permanent)]
+    seconds = [owner.trajectory.timestamps for owner in owners if owner.trajectory is not None]
+    instants = distinct(
+        scene.instants(np.concatenate(seconds)),
+        *(scene.frame_instants(sensor) for sensor in scene.sensors),
+        *([lights.instants] if lights else []),
+    )
+    if len(instants):
+        return instants
+    return scene.instants(
+        [min((a.trajectory.timestamps[0] for a in scene.actors if a.permanent), default=0)]
+    )

@@ -1,0 +1,169 @@
+"""A scene's folder: loading it, and saving it whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from mimic_ros.errors import Fault, FaultsError, MimicError, reading
+from mimic_ros.output import staged
+from mimic_ros.scene.edits import map_sensors, with_frames
+from mimic_ros.scene.images import image_suffix
+from mimic_ros.scene.model import Camera, Scene, Sensor, frames_of
+from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
+from mimic_ros.scene.places import placed_frames
+from mimic_ros.scene.scene_json import read_json, write_json
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+SCENE_FILE = "scene.json"
+RIG_FILE = "rig.yaml"
+LIGHTS_FILE = "traffic_lights.osi"
+_OUR_ENTRIES = {SCENE_FILE, RIG_FILE, LIGHTS_FILE, "traffic_lights.mcap", ".DS_Store"}
+_OUR_FOLDERS = {"cameras", "lidars", "radars"}
+
+
+def scene_file(path: PathLike) -> Path:
+    """The scene.json that a folder or file stands for."""
+    return Path(path) / SCENE_FILE if os.path.isdir(path) else Path(path)
+
+
+def load_scene(path: PathLike, *, root: PathLike | None = None) -> Scene:
+    """Read a scene from its folder or its scene.json. Images and clouds are not opened.
+
+    The result is normalised: sorted by time, exact repeats dropped, each rotation exact, and
+    paths absolute. A path may lead outside the scene's folder only to somewhere under `root`.
+    """
+    faults: list[Fault] = []
+    scene = load_with_faults(path, root, faults)
+    if faults:
+        raise FaultsError(scene_file(path), faults)
+    return sort_frames(scene)
+
+
+def load_with_faults(path: PathLike, root: PathLike | None, faults: list[Fault]) -> Scene:
+    """As much of a scene as can be read, with its frames as listed. Faulty values are None."""
+    file = scene_file(path)
+    scene = read_scene(read_json(file), faults)
+    locate = _locator(file.parent, root, faults)
+    for place, _, frame in placed_frames(scene):
+        frame.filepath = locate(frame.filepath, f"{place}.filepath")  # type: ignore[assignment]
+    scene.traffic_lights = locate(scene.traffic_lights, "traffic_lights")
+    return scene
+
+
+def _locator(
+    folder: Path, root: PathLike | None, faults: list[Fault]
+) -> Callable[[Path | None, str], Path | None]:
+    base = os.path.realpath(folder)
+    allowed = tuple(os.path.join(os.path.realpath(each), "") for each in (base, root) if each)
+    real_folder = cache(lambda written: os.path.realpath(os.path.join(base, written)))
+
+    def locate(written: Path | None, place: str) -> Path | None:
+        if written is None:
+            return None
+        parent, slash, name = str(written).replace("\\", "/").rpartition("/")
+        path = real = f"{real_folder(parent + slash)}/{name}"
+        if name == ".." or os.path.islink(path):
+            real = os.path.realpath(path)
+        if real.startswith(allowed):
+            return Path(path)
+        problem = f"leads outside the scene, to {real}; move the file in, or allow it with --root"
+        faults.append(Fault(place, problem))
+        return None
+
+    return locate
+
+
+def files_of(scene: Scene) -> Iterator[Path]:
+    """Every file that the scene refers to."""
+    yield from (frame.filepath for sensor in scene.sensors for frame in frames_of(sensor))
+    if scene.traffic_lights:
+        yield scene.traffic_lights
+
+
+def save_scene(scene: object, folder: PathLike, *, force: bool = False) -> Scene:
+    """Write a scene and a copy of its files to `folder`, and return it as it is there.
+
+    `force` replaces an existing scene. If that folder is where the scene's files are already,
+    only its scene.json is replaced.
+    """
+    checked, target = as_scene(scene), Path(os.path.realpath(folder))
+    files = list(files_of(checked))
+    if force and (target / SCENE_FILE).is_file() and files and _all_inside(files, target):
+        with staged(target / SCENE_FILE, force=True, objection=lambda _: None) as draft:
+            write_json(_moved(checked, lambda _, old: _absolute(old)), draft, target)
+    else:
+        with staged(Path(folder), force=force, objection=why_not_a_scene, sources=files) as draft:
+            write_scene(checked, draft)
+    return load_scene(target, root="/")
+
+
+def _absolute(path: Path) -> Path:
+    return path.parent.resolve() / path.name
+
+
+def _all_inside(files: Iterable[Path], folder: Path) -> bool:
+    return all(
+        parent.resolve().is_relative_to(folder) for parent in {each.parent for each in files}
+    )
+
+
+def why_not_a_scene(path: Path) -> str | None:
+    """Why `path` may not be replaced as a scene, or None if it may."""
+    if not (path / SCENE_FILE).is_file():
+        return "is not a scene"
+    others = sorted({each.name for each in path.iterdir()} - _OUR_ENTRIES - _OUR_FOLDERS)
+    return f"holds {others[0]}, which a new scene would not" if others else None
+
+
+def write_scene(
+    scene: Scene, folder: Path, transfer: Callable[[Path, Path], object] | None = None
+) -> None:
+    """Lay a checked scene out in `folder`. `transfer` brings each file; the default copies."""
+
+    def bring(relative: str, old: Path) -> Path:
+        suffix = image_suffix(old) if relative.startswith("cameras/") else ""
+        new = folder / (relative + suffix)
+        make_folder(new.parent)
+        (transfer or _copy)(old, new)
+        return new
+
+    make_folder = cache(lambda path: path.mkdir(parents=True, exist_ok=True))
+    make_folder(folder)
+    write_json(_moved(scene, bring), folder / SCENE_FILE, folder)
+
+
+def _copy(old: Path, new: Path) -> None:
+    with reading(old):
+        if not old.is_file():
+            old.stat()
+            raise MimicError(f"{old}: is not a regular file; correct its path")
+    shutil.copyfile(old, new)
+
+
+def _moved(scene: Scene, move: Callable[[str, Path], Path]) -> Scene:
+    """The scene with each file where `move` puts it, given its place in our layout."""
+    folders = iter(sensor_tokens(scene))
+
+    def move_frames(sensor: Sensor) -> Sensor:
+        folder, suffix = (
+            f"{sensor.kind}s/{next(folders)}",
+            "" if isinstance(sensor, Camera) else ".ply",
+        )
+        frames = [
+            replace(frame, filepath=move(f"{folder}/{index:06d}{suffix}", frame.filepath))
+            for index, frame in enumerate(frames_of(sensor))
+        ]
+        return with_frames(sensor, frames)
+
+    moved = map_sensors(scene, move_frames)
+    if lights := scene.traffic_lights:
+        name = "traffic_lights.mcap" if lights.suffix.lower() == ".mcap" else LIGHTS_FILE
+        moved.traffic_lights = move(name, lights)
+    return moved

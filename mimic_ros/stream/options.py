@@ -1,0 +1,94 @@
+"""Which part of a scene to send, and in what form."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from mimic_ros.errors import MimicError, UsageError, suggestion
+from mimic_ros.geometry.arrays import Integers
+from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.rig.model import ImageForm
+
+Publish: TypeAlias = Literal["sensors", "localization", "all"]
+
+FOREVER = 2**62
+
+
+class Window(NamedTuple):
+    """The instants from `start` up to, but not including, `end`."""
+
+    start: int = -FOREVER
+    end: int = FOREVER
+
+    def rows(self, instants: Integers) -> slice:
+        """The part of sorted instants that lies inside."""
+        return slice(*np.searchsorted(instants, self).tolist())
+
+    def inside(self, instants: Integers) -> Integers:
+        """Those of the sorted instants that lie inside."""
+        return instants[self.rows(instants)]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`--start`, `--duration` and `--sensors`."""
+
+    start: float = 0.0
+    duration: float | None = None
+    sensors: Sequence[str] | str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start < 2**31:
+            raise UsageError(
+                f"--start is {self.start}; give seconds from the first instant, 0 or more"
+            )
+        if self.duration is not None and not 0 < self.duration <= math.inf:
+            raise UsageError(f"--duration is {self.duration}; give more than 0 seconds")
+
+    def window(self, first: int) -> Window:
+        """The window for a source whose first instant is `first`."""
+        start = first + int(to_nanoseconds(self.start))
+        endless = self.duration is None or self.duration >= 2**31
+        end = FOREVER if endless else start + int(to_nanoseconds(self.duration or 0))
+        return Window(start if self.start else -FOREVER, min(end, FOREVER))
+
+    def chosen(self, source: object, names: Sequence[Sequence[str]]) -> list[bool]:
+        """For each sensor, given all the names that it answers to, whether it is wanted."""
+        if self.sensors is None:
+            return [True] * len(names)
+        known = {name for aliases in names for name in aliases}
+        wanted = self.sensors
+        if isinstance(wanted, str):
+            wanted = [wanted] if wanted in known else [each.strip() for each in wanted.split(",")]
+        for name in wanted:
+            if name and name not in known:
+                hint = suggestion(name, [aliases[0] for aliases in names])
+                raise MimicError(f"{source}: has no sensor {name!r}; {hint}")
+        # A name that is one sensor's own is not also another's token.
+        own = {aliases[0] for aliases in names}
+        return [
+            aliases[0] in wanted or any(each in wanted and each not in own for each in aliases)
+            for aliases in names
+        ]
+
+
+@dataclass(frozen=True)
+class SendOptions:
+    """Everything that shapes the messages of a scene, for a bag or a live graph alike."""
+
+    selection: Selection = Selection()
+    images: ImageForm | None = None
+    publish: Publish = "all"
+
+    def __post_init__(self) -> None:
+        require_choice("--publish", self.publish, Publish)
+        require_choice("--images", self.images or "raw", ImageForm)
+
+
+def require_choice(option: str, value: str, choices: object) -> None:
+    """Refuse a value that is not among those of a `Literal`."""
+    if value not in get_args(choices):
+        raise UsageError(f"{option} is {value!r}; {suggestion(str(value), get_args(choices))}")

@@ -1,0 +1,80 @@
+"""The decisions that every part of a timeline shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
+
+from mimic_ros.errors import MimicError
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
+from mimic_ros.geometry.time import SECOND, format_instant
+from mimic_ros.geometry.track import Track
+from mimic_ros.rig.model import LoadedRig
+from mimic_ros.rig.wiring import Wiring, wire
+from mimic_ros.scene.edits import map_sensors
+from mimic_ros.scene.model import Scene
+from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.scene.span import all_instants, light_trace
+from mimic_ros.stream.options import SendOptions, Window
+
+if TYPE_CHECKING:
+    from mimic_ros.scene.osi import LightTrace
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`scene` holds only the chosen sensors, and actors only if they are published."""
+
+    scene: Scene
+    wiring: Wiring
+    options: SendOptions
+    ego: Track
+    lights: "LightTrace | None"
+    first: int  # Of the whole scene, so that a choice of sensors moves nothing.
+    window: Window
+    instants: Integers  # All that the whole scene has inside the window, and the window's edges.
+
+    @property
+    def localized(self) -> bool:
+        """Whether anything may say where the vehicle is."""
+        return self.options.publish != "sensors"
+
+    @cached_property
+    def display_origin(self) -> Floats:
+        """Whole metres near the start, since RViz draws in float32."""
+        owners = [self.scene.ego_vehicle, *self.scene.sensors, *self.scene.actors]
+        for trajectory in (owner.trajectory for owner in owners):
+            if trajectory is not None and len(trajectory.timestamps):
+                return np.round(trajectory.object2world[0, :3, 3]) + 0.0
+        return np.zeros(3)
+
+    def shift(self, earliest_stamp: int) -> int:
+        """Whole seconds that keep every stamp from 0, which means "latest" to tf2."""
+        late_enough = -((min(self.first, SECOND) - SECOND) // SECOND)
+        return max(late_enough, -earliest_stamp // SECOND + 1) * SECOND
+
+
+def make_plan(scene: Scene, name: object, rig: LoadedRig, options: SendOptions) -> Plan:
+    """Apply the options to a checked scene. `name` is what errors call it."""
+    wiring = wire(scene, rig, options.images)
+    ego = scene.track(scene.ego_vehicle.trajectory)
+    lights = light_trace(scene, ego)
+    instants = all_instants(scene, lights)
+    first, last = int(instants[0]), int(instants[-1])
+    window = options.selection.window(first)
+    if window.start > last:
+        problem = f"lasts {format_instant(last - first)} s, so nothing follows --start"
+        raise MimicError(f"{name}: {problem}; give seconds from the first instant")
+    edges = np.array([max(window.start, first), min(window.end - 1, last)])
+
+    aliases = list(zip([each.name for each in scene.sensors], sensor_tokens(scene), strict=True))
+    chosen = options.selection.chosen(name, aliases)
+    wanted = iter(chosen)
+    scene = map_sensors(scene, lambda sensor: sensor if next(wanted) else None)
+    wiring.routes = [route for route, keep in zip(wiring.routes, chosen, strict=True) if keep]
+    if options.publish != "all":
+        scene, lights = replace(scene, actors=[], traffic_lights=None), None
+    inside = distinct(window.inside(instants), edges)
+    return Plan(scene, wiring, options, ego, lights, first, window, inside)

@@ -1,0 +1,116 @@
+"""The events of cameras, lidars and radars."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mimic_ros.messages import cdr, clouds, images, types
+from mimic_ros.messages.camera_info import encode_camera_info
+from mimic_ros.messages.manifest import DETAILS, Details, flags_of, json_message, usual_flags
+from mimic_ros.messages.types import Message, Topic
+from mimic_ros.rig.wiring import Route
+from mimic_ros.scene.images import ImageFile
+from mimic_ros.scene.model import Camera, Sensor, frames_of
+from mimic_ros.scene.mounts import Mount, mount_of
+from mimic_ros.scene.ply import read_ply
+from mimic_ros.scene.sweeps import Sweeps, sweeps_of
+from mimic_ros.stream.plan import Plan
+from mimic_ros.stream.source import Source, TimeMap
+
+
+class SensorFeed:
+    """One sensor's frames inside the window, with where and when each is sent."""
+
+    def __init__(self, plan: Plan, sensor: Sensor, route: Route) -> None:
+        self.sensor, self.route = sensor, route
+        every = sweeps_of(plan.scene, sensor)
+        rows = plan.window.rows(every.middles)
+        self.earliest_stamp = int(every.starts.min(initial=plan.first))
+        self.sweeps = Sweeps(*(column[rows] for column in every))
+        self.frames = frames_of(sensor)[rows]
+        self.usual_flags = usual_flags(sensor)
+        self.mount = mount_of(plan.scene, sensor, plan.ego, rigid=route.rigid)
+        if self.mount.in_world and not plan.localized:
+            self.mount = Mount(plan.ego, self.mount.fixed)
+        self._repeats = _repeats(self.sweeps)
+
+    def source(self) -> Source:
+        """The sensor's events."""
+        if isinstance(self.sensor, Camera):
+            return self._camera_source(self.sensor)
+        topic = Topic(self.route.topic, types.CLOUD)
+        return Source(
+            [topic, DETAILS], self.sweeps.ends, lambda i, clock: self._cloud(topic, i, clock)
+        )
+
+    def _details(self, index: int, stamp: int, *, own_rgb: bool = False) -> Sequence[Message]:
+        flags = flags_of(self.frames[index])
+        # Compared as text too, since 1, 1.0 and true are different JSON.
+        unusual: dict[str, Any] = {
+            name: value
+            for name, value in flags.items()
+            if value is not (usual := self.usual_flags[name]) and repr(value) != repr(usual)
+        }
+        if not unusual and not own_rgb:
+            return ()
+        repeat = self._repeats.get(index, 0)
+        details = Details(
+            stamp=stamp, topic=self.route.topic, repeat=repeat, flags=unusual, own_rgb=own_rgb
+        )
+        return [json_message(details)]
+
+    def _camera_source(self, camera: Camera) -> Source:
+        route = self.route
+        topic = Topic(route.topic, types.IMAGE if route.raw else types.COMPRESSED_IMAGE)
+        info_topic = Topic(route.camera_info or "", types.CAMERA_INFO)
+        info: Callable[[bool, int, int], bytes] = cache(
+            lambda undistorted, *size: encode_camera_info(
+                route.frame, camera.lens(undistorted=undistorted), *size
+            )
+        )
+
+        def render(index: int, clock: TimeMap) -> Sequence[Message]:
+            frame, stamp = self.frames[index], clock(int(self.sweeps.stamps[index]))
+            file = ImageFile(frame.filepath, camera.intrinsics)
+            if route.raw:
+                image = images.encode_raw(route.frame, stamp, file.pixels())
+            else:
+                image = images.encode_compressed(route.frame, stamp, file.header, file.data)
+            undistorted = getattr(frame, "undistorded", False)
+            calibration = cdr.restamped(
+                info(undistorted, file.header.width, file.header.height), stamp
+            )
+            return [
+                *self._details(index, stamp),
+                Message(info_topic, [calibration]),
+                Message(topic, image),
+            ]
+
+        return Source([topic, info_topic, DETAILS], self.sweeps.ends, render, decodes=route.raw)
+
+    def _cloud(self, topic: Topic, index: int, clock: TimeMap) -> Sequence[Message]:
+        frame, instant = self.frames[index], int(self.sweeps.stamps[index])
+        stamp, height = clock(instant), getattr(frame, "height", 1)
+        stored = read_ply(frame.filepath, height)
+        points = clouds.wire_points(stored)
+        dense = not getattr(frame, "has_missing_points", False) and clouds.all_finite(points)
+        points = clouds.shifted_points(points, instant, stamp - instant)
+        own_rgb = not {"rgb", "rgba"}.isdisjoint(stored.dtype.names or ())
+        cloud = clouds.encode_cloud(self.route.frame, stamp, points, height, dense)
+        return [*self._details(index, stamp, own_rgb=own_rgb), Message(topic, cloud)]
+
+
+def _repeats(sweeps: Sweeps) -> dict[int, int]:
+    """For each frame that shares its stamp with ones sent before it, how many those are."""
+    if (np.diff(sweeps.stamps) > 0).all():
+        return {}
+    seen: Counter[int] = Counter()
+    repeats = {}
+    for index in np.argsort(sweeps.ends, kind="stable").tolist():
+        stamp = int(sweeps.stamps[index])
+        repeats[index] = seen[stamp]
+        seen[stamp] += 1
+    return repeats

@@ -1,0 +1,99 @@
+"""A scene as serialized messages, in the order in which they are sent."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.time import SECOND
+from mimic_ros.messages.manifest import MANIFEST, Manifest, hollow_scene, json_message
+from mimic_ros.messages.templates import Element
+from mimic_ros.messages.transforms import TF_STATIC, transforms_template
+from mimic_ros.messages.types import Message
+from mimic_ros.parallel import ordered_map
+from mimic_ros.stream import poses
+from mimic_ros.stream.actors import ActorFeed
+from mimic_ros.stream.plan import Plan
+from mimic_ros.stream.sensors import SensorFeed
+from mimic_ros.stream.source import Source, TimeMap, ticks
+
+_REMINDER_PERIOD = 5 * SECOND
+_EVENTS_AT_ONCE = 8192
+
+
+class Timeline:
+    """Every event of a plan, sorted. Of events due together, transforms come first."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        routed = zip(plan.scene.sensors, plan.wiring.routes, strict=True)
+        self.feeds = [SensorFeed(plan, sensor, route) for sensor, route in routed]
+        self.shift = plan.shift(
+            min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
+        )
+        actors, lights = ActorFeed(plan), self._light_sources()
+        sources = [
+            *poses.transform_sources(
+                plan, self.feeds, [actors.snapshots, *(each.due for each in lights)]
+            ),
+            *poses.motion_sources(plan, self.feeds),
+            *actors.sources(),
+            *lights,
+            *(feed.source() for feed in self.feeds),
+        ]
+        busy = distinct(plan.instants[:1], *(source.due for source in sources))
+        reminders = ticks(busy, _REMINDER_PERIOD)
+        links = [*poses.static_links(plan, self.feeds), *actors.static_links()]
+        sources[:0] = [
+            self._constants_source(reminders, links),
+            actors.reminder_source(reminders),
+            *poses.path_sources(plan, int(busy[0])),
+        ]
+        self.sources = [source for source in sources if len(source.due)]
+        self._starts = np.cumsum([0, *(len(source.due) for source in self.sources)])
+        due = np.concatenate([source.due for source in self.sources])
+        self._order = np.argsort(due, kind="stable")
+        self.due: Integers = due[self._order]
+
+    def __len__(self) -> int:
+        return len(self.due)
+
+    def _light_sources(self) -> list[Source]:
+        if not self.plan.lights:
+            return []
+        from mimic_ros.stream.traffic_lights import light_sources
+
+        return light_sources(self.plan, self.plan.lights)
+
+    def _constants_source(self, due: Integers, links: list[Element]) -> Source:
+        manifest = Manifest(
+            shift_ns=self.shift,
+            scene=hollow_scene(self.plan.scene),
+            wiring=self.plan.wiring,
+            usual_flags=[feed.usual_flags for feed in self.feeds],
+        )
+        message, template = json_message(manifest), transforms_template(links)
+
+        def render(index: int, clock: TimeMap) -> Sequence[Message]:
+            static = Message(TF_STATIC, [template.fill(clock(due.item(index)), ())])
+            return [message, static] if links else [message]
+
+        return Source([MANIFEST, TF_STATIC], due, render, is_state=True)
+
+    def events(self, start: int = 0) -> Iterator[tuple[int, Source, int]]:
+        """When each event is due, its source, and its index there."""
+        for first in range(start, len(self), _EVENTS_AT_ONCE):
+            rows = slice(first, first + _EVENTS_AT_ONCE)
+            owners = np.searchsorted(self._starts, self._order[rows], "right") - 1
+            indices = self._order[rows] - self._starts[owners]
+            sources = map(self.sources.__getitem__, owners.tolist())
+            yield from zip(self.due[rows].tolist(), sources, indices.tolist(), strict=True)
+
+    def messages(self) -> Iterator[tuple[int, Sequence[Message]]]:
+        """Each event's time and messages, as a bag holds them. Decoding runs ahead on threads."""
+        clock = self.shift.__add__
+        slow = (event for event in self.events() if event[1].decodes)
+        with closing(ordered_map(lambda event: event[1].render(event[2], clock), slow)) as decoded:
+            for due, source, index in self.events():
+                yield clock(due), next(decoded) if source.decodes else source.render(index, clock)

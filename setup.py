@@ -1,0 +1,49 @@
+"""Builds the package for pip and for colcon."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="mimic_ros",
+    version="0.1.0",
+    description="Converts, replays and records MIMIC driving scenes with ROS 2.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["mimic_ros", "mimic_ros.*"]),
+    package_data={"mimic_ros": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/mimic_ros"]),
+        ("share/mimic_ros", ["package.xml"]),
+    ],
+    install_requires=[
+        "lz4>=3.1",
+        "mcap>=1.3",
+        "msgspec>=0.19",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5.4",
+        "osi-python>=3.8",
+        "PyYAML>=5.4",
+        "rosbags>=0.11.9,<0.12",
+        "tqdm>=4.57",
+        "transforms3d>=0.4.2",
+        "zstandard>=0.19",
+    ],
+    extras_require={
+        "test": [
+            "hypothesis",
+            "jsonschema",
+            "mcap-ros2-support",
+            "mypy",
+            "pillow",
+            "plyfile",
+            "pycolmap",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "scipy",
+            "types-protobuf",
+            "types-PyYAML",
+            "types-tqdm",
+        ],
+    },
+    entry_points={"console_scripts": ["mimic-ros = mimic_ros.cli.main:run"]},
+)
