@@ -27,6 +27,7 @@ from mimic_ros.messages.types import Bytes, Topic, definition
 from mimic_ros.parallel import thread_count
 
 _CHUNK_SIZE = 768 << 10  # As rosbag2.
+_WRITES_AHEAD = 4
 _MOST_BUFFERS = 1024  # For one `writev`.
 
 
@@ -46,6 +47,8 @@ class McapWriter:
         self._compression = compression
         self._pool = ThreadPoolExecutor(thread_count())
         self._compressing: deque[tuple[_Chunk, Future[bytes]]] = deque()
+        self._disk = ThreadPoolExecutor(1)
+        self._writing: deque[Future[None]] = deque()
         self._chunk = _Chunk()
         self._schema_ids: dict[str, int] = {}
         self._summary: dict[Op, list[bytes]] = defaultdict(list)
@@ -84,6 +87,7 @@ class McapWriter:
     def flush(self) -> None:
         """Hand all messages so far to the system, as whole chunks."""
         self._end_chunk(backlog=0)
+        self._wait(0)
 
     def _end_chunk(self, backlog: int) -> None:
         chunk, self._chunk = self._chunk, _Chunk()
@@ -123,12 +127,13 @@ class McapWriter:
         self._append([RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, indexes])
 
     def _append(self, parts: Sequence[Bytes]) -> None:
-        left: Sequence[Bytes] = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
-        size = sum(map(len, left))
-        self._position += size
-        while size > (written := os.writev(self._file.fileno(), left)):
-            size -= written
-            left = [memoryview(b"".join(left))[written:]]
+        self._position += sum(map(len, parts))
+        self._writing.append(self._disk.submit(_write_all, self._file.fileno(), parts))
+        self._wait(_WRITES_AHEAD)
+
+    def _wait(self, backlog: int) -> None:
+        while len(self._writing) > backlog:
+            self._writing.popleft().result()
 
     def finish(self, contents: Contents, metadata: str) -> None:
         """Write the indexes that make the file whole."""
@@ -164,8 +169,18 @@ class McapWriter:
         )
         checked = summary + offsets + footer
         self._append([checked, struct.pack("<I", zlib.crc32(checked)), MAGIC])
+        self._wait(0)
 
     def close(self) -> None:
         """Release the file, finished or not."""
         self._pool.shutdown(cancel_futures=True)
+        self._disk.shutdown(cancel_futures=True)
         self._file.close()
+
+
+def _write_all(descriptor: int, parts: Sequence[Bytes]) -> None:
+    left = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
+    size = sum(map(len, left))
+    while size > (written := os.writev(descriptor, left)):
+        size -= written
+        left = [memoryview(b"".join(left))[written:]]

@@ -46,8 +46,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+class _Signalled(KeyboardInterrupt):
+    """Carries the signal's number."""
+
+
 def _interrupt(number: int, _: object) -> NoReturn:
-    raise KeyboardInterrupt(number)
+    raise _Signalled(number)
 
 
 def run() -> NoReturn:
@@ -57,8 +61,8 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # Loading a scene makes millions of short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     status = main()
     gc.freeze()  # Spares the last collection, of a heap that is about to go.

@@ -60,11 +60,10 @@ class ActorFeed:
         # Buckets centred on the first instant, so that jitter at 50 Hz drops nothing.
         buckets = (own - own[:1] + _SNAPSHOT_STEP // 2) // _SNAPSHOT_STEP
         kept = own[np.diff(buckets, prepend=-1) > 0]
+        mortal = ~cast.permanent & (cast.firsts <= cast.lasts)
         brief = np.searchsorted(kept, cast.firsts) == np.searchsorted(kept, cast.lasts, "right")
-        kept = distinct(
-            kept, window.inside(np.sort(cast.firsts[brief & (cast.firsts <= cast.lasts)]))
-        )
-        ended = window.inside(np.sort(cast.lasts[~cast.permanent & (cast.firsts <= cast.lasts)]))
+        kept = distinct(kept, window.inside(np.sort(cast.firsts[brief & mortal])))
+        ended = window.inside(np.sort(cast.lasts[mortal]))
         following = np.append(kept, window.end)[np.searchsorted(kept, ended, "right")]
         unseen = distinct(ended[following - ended > SECOND]) + _SNAPSHOT_STEP
         if len(unseen):

@@ -1,0 +1,1 @@
+"""`make bench`: the product beside `cat` and plain scripts, in one run."""

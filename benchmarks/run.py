@@ -1,0 +1,23 @@
+"""Runs the suites named on the command line, or all. Needs about 30 GB under TMPDIR."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import to_bag
+from benchmarks.measure import ROUNDS
+
+SUITES = {
+    "to-bag": to_bag.run,
+    "to-bag-scaling": to_bag.run_scaling,
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(SUITES)
+    if unknown := set(names) - set(SUITES):
+        sys.exit(f"no suite {unknown.pop()}; choose from {', '.join(SUITES)}")
+    print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, best of {ROUNDS}")
+    with TemporaryDirectory(prefix="mimic-ros-bench-") as work:
+        for name in names:
+            SUITES[name](Path(work))
