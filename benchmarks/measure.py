@@ -21,7 +21,7 @@ quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
 print(json.dumps([time.perf_counter() - start, usage.ru_maxrss * 1.024e-3]))
 sys.exit(status != 0)
-"""  # noqa: E501
+"""
 
 
 class Result(NamedTuple):
@@ -30,6 +30,7 @@ class Result(NamedTuple):
     seconds: float
     memory_mb: float
     output_mb: float
+    png_mb: float
 
 
 def script(name: str, *arguments: str | Path) -> Command:
@@ -65,16 +66,18 @@ def race(title: str, commands: Mapping[str, Command], output: Path) -> dict[str,
             _touch_memory(max((run.output_mb for each in runs.values() for run in each), default=0))
             stopwatch = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)]
             seconds, memory = json.loads(subprocess.check_output(stopwatch))
-            size = sum(
-                each.stat().st_size for each in [output, *output.rglob("*")] if each.is_file()
+            files = [each for each in [output, *output.rglob("*")] if each.is_file()]
+            size, png = (
+                sum(each.stat().st_size for each in files if each.name.endswith(end)) / 1e6
+                for end in ("", ".png")
             )
-            runs[name].append(Result(seconds, memory, size / 1e6))
+            runs[name].append(Result(seconds, memory, size, png))
     remove(output)
     results = {
         name: min(each)._replace(memory_mb=max(run.memory_mb for run in each))
         for name, each in runs.items()
     }
-    for name, (seconds, memory, size) in results.items():
+    for name, (seconds, memory, size, _) in results.items():
         print(
             f"  {name:<28}{seconds:8.2f} s{memory:7.0f} MB peak{size:8.0f} MB written", flush=True
         )

@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import to_bag
+from benchmarks import to_bag, to_scene
 from benchmarks.measure import ROUNDS
 
 SUITES = {
     "to-bag": to_bag.run,
     "to-bag-scaling": to_bag.run_scaling,
+    "to-scene": to_scene.run,
+    "to-scene-scaling": to_scene.run_scaling,
 }
 
 if __name__ == "__main__":

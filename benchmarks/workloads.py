@@ -6,12 +6,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 from msgspec.structs import replace
-from numpy.lib.recfunctions import repack_fields
+from numpy.lib.recfunctions import repack_fields, require_fields
+from rosbags.rosbag2 import StoragePlugin, Writer
 
+from mimic_ros import scene_to_bag
 from mimic_ros.datasets.demo import sensors, street
 from mimic_ros.datasets.demo.generate import TIME_ORIGIN
 from mimic_ros.geometry.arrays import Floats, Pixels, Points
-from mimic_ros.geometry.poses import matrices_from_poses
+from mimic_ros.geometry.poses import matrices_from_poses, poses_from_matrices
+from mimic_ros.messages import cdr, types
+from mimic_ros.messages.camera_info import encode_camera_info
+from mimic_ros.messages.clouds import encode_cloud
+from mimic_ros.messages.images import encode_raw
 from mimic_ros.scene import model
 from mimic_ros.scene.ply import ply_parts
 from mimic_ros.scene.scene_json import write_json
@@ -145,3 +151,61 @@ def actor_heavy(work: Path, seconds: int) -> Path:
 
 
 POSES_A_SECOND = {sensor_heavy: 700, actor_heavy: 2010}
+
+
+@cache
+def bag_of(scene: Path, storage: str = "mcap", compression: str = "none") -> Path:
+    """The product's bag of a scene."""
+    path = scene.with_name(f"{scene.name}_{storage}_{compression}")
+    return scene_to_bag(scene, path, storage=storage, compression=compression).path
+
+
+@cache
+def drivers_bag(work: Path, seconds: int) -> Path:
+    """Someone else's bag: two raw 1600x900 cameras and padded clouds at 10 Hz, TF at 100 Hz."""
+    path, store, links = work / f"drivers_{seconds}", types.typestore(), {}
+    padded = {
+        "names": ["x", "y", "z", "intensity", "ring", "time"],
+        "offsets": [0, 4, 8, 16, 20, 24],
+    }
+    layout = np.dtype(padded | {"formats": ["f4", "f4", "f4", "f4", "u2", "f4"], "itemsize": 32})
+    clouds = [require_fields(each, layout) for each in sweeps()]
+    lens = sensors.cameras(1600, 900)[0].lens()
+    poses = poses_from_matrices(trajectory(np.arange(seconds * 100 + 1) / 100).object2world)
+
+    def write(topic: str, kind: str, time: int, *parts: bytes) -> None:
+        if topic not in links:
+            links[topic] = bag.add_connection(topic, kind, typestore=store)
+        bag.write(links[topic], time, b"".join(parts))
+
+    def transforms(time: int, parent: str, children: list[str], pose: Floats) -> bytes:
+        return cdr.encode(
+            types.TRANSFORMS,
+            [[(cdr.header(parent, time), each, cdr.pose(pose)) for each in children]],
+        )
+
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
+        mounted = transforms(
+            TIME_ORIGIN, "base_link", ["left", "right", "lidar"], np.array([1, 0, 2, 0, 0, 0, 1])
+        )
+        write("/tf_static", types.TRANSFORMS, TIME_ORIGIN, mounted)
+        for step, pose in enumerate(poses):
+            time, view = TIME_ORIGIN + step * 10**7, step // 10 % _VIEWS
+            write("/tf", types.TRANSFORMS, time, transforms(time, "odom", ["base_link"], pose))
+            if step % 10 == 5:
+                write(
+                    "/lidar/points",
+                    types.CLOUD,
+                    time,
+                    *encode_cloud("lidar", time, clouds[view], 1, True),
+                )
+                for side in ("left", "right"):
+                    info = cdr.restamped(encode_camera_info(side, lens, 1600, 900), time)
+                    write(f"/{side}/camera_info", types.CAMERA_INFO, time, info)
+                    write(
+                        f"/{side}/image_raw",
+                        types.IMAGE,
+                        time,
+                        *encode_raw(side, time, pictures()[view]),
+                    )
+    return path

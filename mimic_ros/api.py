@@ -4,6 +4,7 @@ from mimic_ros.errors import Fault, FaultsError, MimicError, UsageError
 from mimic_ros.jobs.check import CheckReport, check_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
+from mimic_ros.jobs.to_scene import SceneSummary, bag_to_scene
 from mimic_ros.scene.model import (
     Actor,
     ActorDimensions,
@@ -47,11 +48,13 @@ __all__ = [
     "RadarIntrinsics",
     "RadarPointCloudData",
     "Scene",
+    "SceneSummary",
     "Sensors",
     "SourceInfo",
     "UsageError",
     "VerticalResolution",
     "WorldTrajectory",
+    "bag_to_scene",
     "check_scene",
     "load_scene",
     "save_scene",

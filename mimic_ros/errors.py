@@ -14,6 +14,15 @@ class UsageError(MimicError):
     """Options that contradict each other."""
 
 
+class DamagedError(MimicError):
+    """One message of a bag cannot be read. The others may be fine."""
+
+    def __init__(self, cause: str, origin: object = None) -> None:
+        remedy = "convert the bag with to-scene, which skips damaged messages"
+        super().__init__(f"{origin}: {cause}; {remedy}" if origin else cause)
+        self.cause = cause
+
+
 class Fault(NamedTuple):
     """One thing wrong in a document, at a place such as `actors[2].dimensions`."""
 

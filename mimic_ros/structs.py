@@ -58,7 +58,10 @@ def _reader(info: inspect.Type) -> Reader:
     if isinstance(info, inspect.ListType):
         return _list_reader(_reader(info.item_type))
     if isinstance(info, inspect.DictType):
-        return _dict_reader(_reader(info.value_type))
+        return _dict_reader(
+            _reader(info.value_type),
+            {} if isinstance(info.value_type, inspect.StructType) else None,
+        )
     if isinstance(info, inspect.UnionType):
         (only,) = (each for each in info.types if not isinstance(each, inspect.NoneType))
         return _reader(only)
@@ -127,13 +130,13 @@ def _list_reader(item: Reader) -> Reader:
     return read
 
 
-def _dict_reader(item: Reader) -> Reader:
+def _dict_reader(item: Reader, empty: object) -> Reader:
     def read(data: Any, place: str, faults: list[Fault]) -> Any:
         if not isinstance(data, Mapping):
             faults.append(Fault(place, expected("a group of `name: value` entries", data)))
             return {}
         return {
-            str(key): item({} if value is None else value, f"{place}.{key}", faults)
+            str(key): item(empty if value is None else value, f"{place}.{key}", faults)
             for key, value in data.items()
         }
 

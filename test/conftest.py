@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("helpers")
 
 from helpers.drafts import Draft  # noqa: E402
+from helpers.foreign import Foreign  # noqa: E402
 from mimic_ros.cli.main import main  # noqa: E402
 from mimic_ros.datasets.demo.generate import write_demo  # noqa: E402
 
@@ -78,3 +79,8 @@ def refused(cli):
         return errors
 
     return run
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    return Foreign(tmp_path)

@@ -1,8 +1,17 @@
-"""The two codecs of rosbag2 and MCAP. Both release the GIL."""
+"""The codecs of bags. All release the GIL."""
 
-from typing import Literal, TypeAlias
+import bz2
+import io
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, Literal, TypeAlias
+
+from mimic_ros.errors import DamagedError
+from mimic_ros.messages.types import Bytes
+from mimic_ros.scene.files import LARGEST_FRAME
 
 Compression: TypeAlias = Literal["none", "zstd", "lz4"]
+
+_PIECE = 4 << 20
 
 
 def compress(codec: Compression, data: bytes) -> bytes:
@@ -14,3 +23,42 @@ def compress(codec: Compression, data: bytes) -> bytes:
     import lz4.frame
 
     return bytes(lz4.frame.compress(data))
+
+
+def is_zstd(data: Bytes) -> bool:
+    """Whether bytes start as zstd does, which no serialized message, MCAP or database does."""
+    return bytes(data[:4]) == b"\x28\xb5\x2f\xfd"
+
+
+def decompress(codec: str, data: Bytes) -> bytes:
+    """As much as the data holds. Sizes that it states are not trusted."""
+    parts, size = [], 0
+    for part in decompressed_pieces(codec, io.BytesIO(data)):
+        parts.append(part)
+        if (size := size + len(part)) > LARGEST_FRAME:
+            raise DamagedError("unpacks to over 1 GiB, the limit for one message or chunk")
+    return b"".join(parts)
+
+
+def decompressed_pieces(codec: str, stream: BinaryIO) -> Iterator[bytes]:
+    """The content of a compressed stream, up to its end or to where it was cut."""
+    import lz4.frame
+    import zstandard
+
+    openers: dict[str, Callable[[BinaryIO], Any]] = {
+        "zstd": lambda file: zstandard.ZstdDecompressor().stream_reader(
+            file, read_across_frames=True
+        ),
+        "lz4": lz4.frame.open,
+        "bz2": bz2.open,
+    }
+    if codec not in openers:
+        raise DamagedError(f"is compressed with {codec[:20]!r}, which is not known")
+    try:
+        with openers[codec](stream) as reader:
+            while piece := reader.read1(_PIECE) if codec != "zstd" else reader.read(_PIECE):
+                yield piece
+    except EOFError:
+        return
+    except (zstandard.ZstdError, RuntimeError, OSError) as error:
+        raise DamagedError(f"cannot be unpacked ({error})") from None

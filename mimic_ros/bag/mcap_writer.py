@@ -1,6 +1,5 @@
 """An append-only MCAP writer that hands payloads to the kernel without copying them."""
 
-import os
 import struct
 import zlib
 from collections import defaultdict, deque
@@ -25,10 +24,10 @@ from mimic_ros.bag.mcap_records import (
 from mimic_ros.bag.metadata import Contents, offered_qos
 from mimic_ros.messages.types import Bytes, Topic, definition
 from mimic_ros.parallel import thread_count
+from mimic_ros.scene.files import write_all
 
 _CHUNK_SIZE = 768 << 10  # As rosbag2.
 _WRITES_AHEAD = 4
-_MOST_BUFFERS = 1024  # For one `writev`.
 
 
 @dataclass
@@ -128,7 +127,7 @@ class McapWriter:
 
     def _append(self, parts: Sequence[Bytes]) -> None:
         self._position += sum(map(len, parts))
-        self._writing.append(self._disk.submit(_write_all, self._file.fileno(), parts))
+        self._writing.append(self._disk.submit(write_all, self._file.fileno(), parts))
         self._wait(_WRITES_AHEAD)
 
     def _wait(self, backlog: int) -> None:
@@ -176,11 +175,3 @@ class McapWriter:
         self._pool.shutdown(cancel_futures=True)
         self._disk.shutdown(cancel_futures=True)
         self._file.close()
-
-
-def _write_all(descriptor: int, parts: Sequence[Bytes]) -> None:
-    left = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
-    size = sum(map(len, left))
-    while size > (written := os.writev(descriptor, left)):
-        size -= written
-        left = [memoryview(b"".join(left))[written:]]

@@ -29,6 +29,16 @@ def to_bag(**options: Any) -> int:
     return 0
 
 
+def to_scene(**options: Any) -> int:
+    """`mimic-ros to-scene`."""
+    from mimic_ros.jobs.to_scene import bag_to_scene
+
+    with progress_bar("to-scene") as progress:
+        summary = bag_to_scene(**options, progress=progress)
+    say(*reports.scene_lines(summary))
+    return 1 if summary.errors else 0
+
+
 def info(source: str, json: bool, **options: Any) -> int:
     """`mimic-ros info`."""
     from mimic_ros.jobs.info import source_info

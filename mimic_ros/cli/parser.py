@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 from mimic_ros import __version__
 
-_SOURCE = "a scene: its folder or its scene.json"
+_SCENE = "a scene: its folder or its scene.json"
+_SOURCE = "a scene, or a bag (folder, .mcap, .db3, ROS 1 .bag)"
 
 # Each option is named as the parameter of the job that takes it.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -19,6 +20,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "choices": ["compressed", "raw"],
         "help": "the files as they are (default), or decoded pixels",
     },
+    "--images=stored": {
+        "choices": ["png", "jpeg"],
+        "default": "png",
+        "help": "how to store raw images; default: png, which is lossless",
+    },
+    "--split": {
+        "type": float,
+        "metavar": "S",
+        "help": "write a numbered scene for every S seconds",
+    },
+    "--poses": {"metavar": "FILE", "help": "ego poses in TUM format, in place of the source's"},
     "--config": {"metavar": "FILE", "help": "a rig file: topics, frames, and what a source lacks"},
     "--start": {
         "type": float,
@@ -66,7 +78,7 @@ def build_parser() -> ArgumentParser:
         for positional, meaning in positionals.items():
             sub.add_argument(positional, metavar=positional.upper(), help=meaning)
         for option in options.split():
-            sub.add_argument(option, **_OPTIONS[option])
+            sub.add_argument(option.partition("=")[0], **_OPTIONS[option])
         return sub
 
     command("demo", "make a street scene and its bag", "--force").add_argument(
@@ -79,8 +91,15 @@ def build_parser() -> ArgumentParser:
         source=_SOURCE,
         bag="a rosbag2 folder to make, or one file if it ends in .mcap",
     )
+    command(
+        "to-scene",
+        "convert a bag to a scene",
+        f"--images=stored --config {_WINDOW} --split --poses --strict --root --force",
+        source=_SOURCE,
+        scene="the folder to make",
+    )
     command("info", "say what a source holds", "--json --config --root", source=_SOURCE)
     command(
-        "check", "report all that is wrong with a scene", "--json --strict --root", scene=_SOURCE
+        "check", "report all that is wrong with a scene", "--json --strict --root", scene=_SCENE
     )
     return parser

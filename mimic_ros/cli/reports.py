@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mimic_ros.jobs.demo import Demo
     from mimic_ros.jobs.info import SourceInfo
     from mimic_ros.jobs.to_bag import BagSummary
+    from mimic_ros.jobs.to_scene import SceneSummary
 
 
 def json_lines(result: object) -> list[str]:
@@ -70,7 +71,28 @@ def info_lines(title: str, info: SourceInfo) -> list[str]:
         lines.append(
             f"  origin: {origin.latitude:.7f}, {origin.longitude:.7f}, {origin.altitude:.1f} m"
         )
-    return lines + _note_lines(info.notes)
+    shown = {sensor.topic for sensor in info.sensors}
+    lines += table(
+        [
+            ("took" if each.taken else "left", each.topic, f"{each.messages:,}", each.detail)
+            for each in sorted(info.topics, key=lambda each: not each.taken)
+            if not (each.taken and each.topic in shown)
+        ]
+    )
+    return [*lines, *(f"  missing: {line}" for line in info.missing), *_note_lines(info.notes)]
+
+
+def scene_lines(summary: SceneSummary) -> list[str]:
+    """What `to-scene` wrote."""
+    pieces = (
+        f" ({counted(len(summary.scenes), 'scene')})" if summary.scenes != [summary.path] else ""
+    )
+    lines = info_lines(f"Wrote {summary.path}{pieces}", summary.info)
+    if summary.info.missing:
+        lines.append(
+            f"To supply what is missing, edit {summary.scenes[0] / 'rig.yaml'} and pass it as --config."
+        )
+    return lines + [f"error: {fault}" for fault in summary.errors]
 
 
 def check_lines(name: str, report: CheckReport) -> list[str]:

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from mimic_ros.geometry.arrays import Flags, Floats
 
 IDENTITY_POSE = np.array([0.0, 0, 0, 0, 0, 0, 1])
+# A camera's optical axes (x right, y down, z forward) in x-forward body axes.
+OPTICAL_TO_BODY = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+FARTHEST = 1e9  # Metres. Earth-centred coordinates stay below 1e7.
 _BLOCK = 16384  # Keeps temporaries in the cache, and memory flat.
 
 
@@ -135,3 +138,17 @@ def agree(first: Floats, second: Floats) -> Flags:
     """Whether poses are within 1 mm and 0.1 mrad: too close for a sensor to count as moving."""
     near = _length(first[..., :3] - second[..., :3]) <= 1e-3
     return np.asarray((near & (_length(turn_between(first, second)) <= 1e-4))[..., 0])
+
+
+def usable(poses: Floats) -> Flags:
+    """Which poses are finite, on Earth, and turned by a quaternion of about unit length."""
+    with np.errstate(all="ignore"):
+        return np.asarray(
+            (np.abs(poses[:, :3]) < FARTHEST).all(axis=1)
+            & (np.abs(_length(poses[:, 3:])[:, 0] - 1) < 0.05)
+        )
+
+
+def normalised(poses: Floats) -> Floats:
+    """The poses with quaternions of exactly unit length."""
+    return np.concatenate([poses[..., :3], _unit(poses[..., 3:])], axis=-1)

@@ -1,5 +1,7 @@
 """Exact conversion between seconds and integer nanoseconds."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,22 @@ from mimic_ros.geometry.arrays import Floats, Integers
 SECOND = 1_000_000_000
 MILLISECOND = 1_000_000
 _EXACT_IN_A_FLOAT = 2**53
+FOREVER = 2**62
+
+
+class Window(NamedTuple):
+    """The instants from `start` up to, but not including, `end`."""
+
+    start: int = -FOREVER
+    end: int = FOREVER
+
+    def rows(self, instants: Integers) -> slice:
+        """The part of sorted instants that lies inside."""
+        return slice(*np.searchsorted(instants, self).tolist())
+
+    def inside(self, instants: Integers) -> Integers:
+        """Those of the sorted instants that lie inside."""
+        return instants[self.rows(instants)]
 
 
 def to_nanoseconds(seconds: ArrayLike) -> Integers:

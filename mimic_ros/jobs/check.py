@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from itertools import count
 
-from mimic_ros.errors import Fault
+from mimic_ros.errors import Fault, MimicError
 from mimic_ros.jobs.progress import Progress, silent
-from mimic_ros.jobs.sources import require_scene
+from mimic_ros.jobs.sources import is_scene
 from mimic_ros.scene import checks
+from mimic_ros.scene.health import recording_faults
 from mimic_ros.scene.model import frames_of
+from mimic_ros.scene.normalise import sort_frames
 from mimic_ros.scene.storage import PathLike, load_with_faults
 
 
@@ -27,14 +29,18 @@ def check_scene(
     progress: Progress = silent,
 ) -> CheckReport:
     """Check scene.json and every file that it names. `strict` also demands all that MIMIC does."""
-    require_scene(source)
+    if not is_scene(source):
+        raise MimicError(
+            f"{source}: is not a scene; give a scene.json or its folder, or try `info`"
+        )
     errors: list[Fault] = []
     warnings: list[Fault] = []
     scene = load_with_faults(source, root, errors)
-    if not errors:
-        (errors if strict else warnings).extend(checks.unknowns(scene))
-        errors += checks.strict_faults(scene) if strict else ()
-        warnings += checks.unused_terms(scene)
+    sound = not errors
     done, total = count(1), sum(len(frames_of(sensor)) for sensor in scene.sensors)
     errors += checks.file_faults(scene, lambda: progress(next(done), total))
+    if sound:
+        (errors if strict else warnings).extend(checks.unknowns(scene))
+        errors += checks.strict_faults(scene) if strict else ()
+        warnings += (*checks.unused_terms(scene), *recording_faults(sort_frames(scene)))
     return CheckReport(errors, warnings)

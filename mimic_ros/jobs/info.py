@@ -1,18 +1,21 @@
 """What a source holds, without converting it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from mimic_ros.geometry.arrays import distinct
 from mimic_ros.geometry.time import SECOND, usual_step
-from mimic_ros.jobs.sources import open_scene
-from mimic_ros.rig.model import LoadedRig, load_rig
-from mimic_ros.rig.wiring import wire
-from mimic_ros.scene.checks import unknowns, unused_terms
+from mimic_ros.jobs.sources import Opened, open_source
+from mimic_ros.rig.model import LoadedRig, Rig, load_rig
+from mimic_ros.rig.wiring import Route, wire
+from mimic_ros.scene.checks import unused_terms
 from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene
 from mimic_ros.scene.span import all_instants, light_trace
 from mimic_ros.scene.storage import PathLike
+from mimic_ros.stream.assembler.findings import TopicFinding
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class SensorInfo:
 
 @dataclass(frozen=True)
 class SourceInfo:
-    """`distance` is metres driven, and `actors` counts by box type."""
+    """`distance` is metres driven, and `actors` counts by box type. Only a bag has `topics`."""
 
     start_ns: int
     duration: float
@@ -41,44 +44,74 @@ class SourceInfo:
     sensors: list[SensorInfo]
     actors: dict[str, int]
     traffic_light_messages: int
+    topics: list[TopicFinding]
+    missing: list[str]
     notes: list[str]
 
 
 def source_info(
     source: object, *, config: PathLike | None = None, root: PathLike | None = None
 ) -> SourceInfo:
-    """Describe a source. No image or cloud is opened."""
-    return _scene_info(open_scene(source, root).scene, load_rig(config))
+    """Describe a source. Of a bag, it tells all that `bag_to_scene` would."""
+    opened = open_source(source, load_rig(config), root=root, may_be_empty=True)
+    return describe(opened, [opened.scene], opened.rig.rig)
 
 
-def _scene_info(scene: Scene, rig: LoadedRig) -> SourceInfo:
-    ego = scene.track(scene.ego_vehicle.trajectory)
-    lights = light_trace(scene, ego)
-    first, last = all_instants(scene, lights)[[0, -1]].tolist()
-    sensors = []
-    for sensor, route in zip(scene.sensors, wire(scene, rig).routes, strict=True):
-        instants = scene.frame_instants(sensor)
-        step, size = usual_step(instants), sensor.intrinsics if isinstance(sensor, Camera) else None
-        sensors.append(
-            SensorInfo(
-                kind=sensor.kind,
-                name=sensor.name,
-                frames=len(instants),
-                rate=SECOND / step if step else None,
-                model=sensor.camera_model if isinstance(sensor, Camera) else None,
-                size=(size.width, size.height) if size else None,
-                topic=route.topic,
-                frame=route.frame,
-            )
-        )
-    return SourceInfo(
-        start_ns=first,
-        duration=(last - first) / SECOND,
-        poses=len(ego),
-        distance=float(np.linalg.norm(np.diff(ego.poses[:, :3], axis=0), axis=1).sum()),
-        geodetic_origin=scene.geodetic_origin,
-        sensors=sensors,
-        actors=dict(Counter(actor.boxtype for actor in scene.actors).most_common()),
-        traffic_light_messages=len(lights or ()),
-        notes=[str(fault) for fault in (*unknowns(scene), *unused_terms(scene))],
+def describe(opened: Opened, pieces: Sequence[Scene], rig: Rig) -> SourceInfo:
+    """Describe scenes that were cut from one source, as one."""
+    scene = pieces[0]
+    tracks = [each.track(each.ego_vehicle.trajectory) for each in pieces]
+    instants, rows = np.unique(
+        np.concatenate([track.instants for track in tracks]), return_index=True
     )
+    positions = np.concatenate([track.poses[:, :3] for track in tracks])[rows]
+    lights = [light_trace(each, track) for each, track in zip(pieces, tracks, strict=True)]
+    every = distinct(*map(all_instants, pieces, lights))
+    # Of streams on clocks that are days apart, the one with the most instants.
+    every = max(np.split(every, np.flatnonzero(np.diff(every) > 86_400 * SECOND) + 1), key=len)
+    routes = wire(scene, LoadedRig(rig, opened.rig.path)).routes
+    actors = {actor.id: actor.boxtype for each in pieces for actor in each.actors}
+    return SourceInfo(
+        start_ns=int(every[0]),
+        duration=int(every[-1] - every[0]) / SECOND,
+        poses=len(instants),
+        distance=float(np.linalg.norm(np.diff(positions, axis=0), axis=1).sum()),
+        geodetic_origin=scene.geodetic_origin,
+        sensors=[_sensor_info(pieces, index, route) for index, route in enumerate(routes)],
+        actors=dict(Counter(actors.values()).most_common()),
+        traffic_light_messages=sum(len(each or ()) for each in lights),
+        topics=opened.bag.topics() if opened.bag else [],
+        missing=[
+            *_missing(scene, len(instants)),
+            *(opened.bag.findings.missing if opened.bag else ()),
+        ],
+        notes=[*opened.notes(), *map(str, unused_terms(scene))],
+    )
+
+
+def _sensor_info(pieces: Sequence[Scene], index: int, route: Route) -> SensorInfo:
+    sensor = pieces[0].sensors[index]
+    instants = np.concatenate([each.frame_instants(each.sensors[index]) for each in pieces])
+    step, size = usual_step(instants), sensor.intrinsics if isinstance(sensor, Camera) else None
+    return SensorInfo(
+        kind=sensor.kind,
+        name=sensor.name,
+        frames=len(instants),
+        rate=SECOND / step if step else None,
+        model=sensor.camera_model if isinstance(sensor, Camera) else None,
+        size=(size.width, size.height) if size else None,
+        topic=route.topic,
+        frame=route.frame,
+    )
+
+
+def _missing(scene: Scene, poses: int) -> list[str]:
+    """What a scene lacks, each with the rig key or option that supplies it."""
+    lines = [] if poses else ["ego poses; supply --poses FILE, or poses.source in the rig"]
+    for sensor in scene.sensors:
+        key = f"{sensor.kind}s.{sensor.name}"
+        if sensor.extrinsics is None and sensor.trajectory is None:
+            lines.append(f"the mounting of {sensor.name}; supply {key}.mounting in the rig")
+        if isinstance(sensor, Camera) and sensor.lens() is None:
+            lines.append(f"the calibration of {sensor.name}; supply {key}.calibration in the rig")
+    return lines

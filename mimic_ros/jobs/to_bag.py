@@ -10,7 +10,7 @@ from mimic_ros.bag.compression import Compression
 from mimic_ros.bag.writer import BagFormat, BagWriter, Storage, why_not_a_bag
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.jobs.progress import Progress, silent
-from mimic_ros.jobs.sources import open_scene
+from mimic_ros.jobs.sources import open_source
 from mimic_ros.output import staged
 from mimic_ros.rig.model import ImageForm, load_rig
 from mimic_ros.scene.storage import PathLike, files_of
@@ -55,10 +55,9 @@ def scene_to_bag(
     path = Path(bag)
     form = BagFormat(storage, compression, single_file=path.suffix.lower() == ".mcap")
     options = SendOptions(Selection(start, duration, sensors), images, publish)
-    rig = load_rig(config)
-    scene, name, paths = open_scene(source, root)
-    timeline = Timeline(make_plan(scene, name, rig, options))
-    inputs = chain(paths, files_of(scene))
+    opened = open_source(source, load_rig(config), root=root)
+    timeline = Timeline(make_plan(opened.scene, opened.name, opened.rig, options))
+    inputs = chain(opened.paths, files_of(opened.scene))
     with (
         staged(path, force=force, objection=why_not_a_bag, sources=inputs) as draft,
         closing(BagWriter(draft, form)) as writer,
@@ -76,5 +75,9 @@ def scene_to_bag(
         sorted(zip((topic.name for topic in contents.topics), contents.counts, strict=True))
     )
     return BagSummary(
-        path, size, (contents.last - contents.first) / SECOND, counts, list(sending_notes(timeline))
+        path,
+        size,
+        (contents.last - contents.first) / SECOND,
+        counts,
+        [*opened.notes(), *sending_notes(timeline)],
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +24,47 @@ _THINNEST = 0.01  # RViz complains of a marker with no extent.
 _LABEL_HEIGHT = 0.5
 
 
+class Sighting(NamedTuple):
+    """One actor in one message."""
+
+    id: str
+    label: str
+    pose: tuple[float, ...]
+    size: tuple[float, float, float]
+
+
+def id_texts(actors: Sequence[Actor]) -> list[str]:
+    """Each actor's id as text. The ids 7 and "7" are two actors."""
+    counts = Counter(str(actor.id) for actor in actors)
+    return [str(actor.id) if counts[str(actor.id)] == 1 else repr(actor.id) for actor in actors]
+
+
+def decode_detections(data: types.Bytes) -> list[Sighting]:
+    """The boxes of a `Detection3DArray`, each with its likeliest class."""
+    sightings = []
+    for each in cdr.decode(types.DETECTIONS, data).detections:
+        best = max(each.results, key=lambda result: result.hypothesis.score, default=None)
+        pose, size = cdr.pose_values(each.bbox.center), each.bbox.size
+        if best and not any(pose[:6]):  # Some detectors place only the hypothesis.
+            pose = (
+                cdr.pose_values(best.pose.pose)
+                if any(cdr.pose_values(best.pose.pose)[:3])
+                else pose
+            )
+        sightings.append(
+            Sighting(
+                each.id, best.hypothesis.class_id if best else "", pose, (size.x, size.y, size.z)
+            )
+        )
+    return sightings
+
+
 class ActorEncoder:
     """Serializes snapshots. Each actor is serialized once, and each set of actors joined once."""
 
     def __init__(self, actors: Sequence[Actor], frames: FrameNames, origin: Floats) -> None:
         self._actors, self._frames, self._origin = actors, frames, origin
-        self._shared_ids = {
-            text for text, count in Counter(str(a.id) for a in actors).items() if count > 1
-        }
+        self._ids = id_texts(actors)
         self._lift = np.array([(0, 0, a.dimensions.height / 2 + _LABEL_HEIGHT) for a in actors])
         self._empty = cdr.encode(types.DETECTIONS, {"header": (STAMP, frames.world)})
         self._elements = cache(self._serialize)
@@ -54,8 +88,7 @@ class ActorEncoder:
     def _serialize(self, index: int) -> tuple[Element, Element, Element]:
         actor, display = self._actors[index], self._frames.display
         size = (actor.dimensions.length, actor.dimensions.width, actor.dimensions.height)
-        # The ids 7 and "7" are two actors.
-        text = repr(actor.id) if str(actor.id) in self._shared_ids else str(actor.id)
+        text = self._ids[index]
         result = ((actor.boxtype, 1.0), {"pose": POSE})
         detection = ((STAMP, self._frames.world), [result], (POSE, size), text)
         box = {

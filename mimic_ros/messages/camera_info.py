@@ -2,14 +2,13 @@
 
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.messages import cdr, types
-
-PIXEL_CENTRE = 0.5  # MIMIC's first pixel is centred on 0.5, and ROS's on 0.
+from mimic_ros.rig.calibration import FISHEYE_TERMS, PERSPECTIVE_TERMS, PIXEL_CENTRE, Calibration
 
 _PERSPECTIVE_MODELS = {
-    "plumb_bob": ("k1", "k2", "p1", "p2", "k3"),
-    "rational_polynomial": ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"),
+    "plumb_bob": PERSPECTIVE_TERMS[:5],
+    "rational_polynomial": PERSPECTIVE_TERMS[:8],
 }
-_FISHEYE_MODELS = {"equidistant": ("k1", "k2", "k3", "k4")}
+_FISHEYE_MODELS = {"equidistant": FISHEYE_TERMS}
 _UNSEEN_SKEW = 0.005  # Pixels.
 
 
@@ -48,3 +47,17 @@ def encode_camera_info(frame: str, lens: Lens | None, width: int, height: int) -
         "p": [[*row, 0] for row in k],
     }
     return cdr.encode(types.CAMERA_INFO, fields | calibration)
+
+
+def decode_camera_info(data: types.Bytes) -> Calibration:
+    """What a `CameraInfo` says, without its header."""
+    info = cdr.decode(types.CAMERA_INFO, data)
+    region = info.roi
+    return Calibration(
+        width=info.width,
+        height=info.height,
+        model=info.distortion_model,
+        **{name: tuple(getattr(info, name).tolist()) for name in "dkrp"},
+        binning=(max(info.binning_x, 1), max(info.binning_y, 1)),
+        region=(region.x_offset, region.y_offset, region.width, region.height),
+    )

@@ -1,4 +1,4 @@
-"""Serializes messages through rosbags, from plain values.
+"""Serializes messages through rosbags, from plain values, and reads them.
 
 A message is a dict of the fields that are not zero, or a sequence of all fields in order.
 """
@@ -10,9 +10,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from rosbags.interfaces import Nodetype
+from rosbags.serde import SerdeError
 
+from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.time import SECOND
-from mimic_ros.messages.types import typestore
+from mimic_ros.messages.types import Bytes, typestore
 
 Fields: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
@@ -35,6 +37,41 @@ def encode_element(kind: str, fields: Fields, offset: int) -> bytes:
     data = memoryview(bytearray(-(-codec.getsize_cdr(offset, element, store) // 4) * 4))
     codec.serialize_cdr_le(data, offset, element, store)
     return bytes(data[offset:])
+
+
+def decode(kind: str, data: Bytes) -> Any:
+    """One message as rosbags' object. Its byte arrays are views of `data`."""
+    try:
+        return typestore().deserialize_cdr(data, kind)
+    except (SerdeError, IndexError, OverflowError) as error:
+        raise DamagedError(f"is not a whole {kind} ({str(error).rpartition(': ')[2]})") from None
+
+
+def read_header(data: Bytes) -> tuple[int, str, int]:
+    """The stamp, the frame and the end of a leading header. The rest of `data` may be missing."""
+    seconds, nanoseconds = TIME.unpack_from(data, PREAMBLE)
+    frame, end = read_text(data, PREAMBLE + TIME.size)
+    return seconds * SECOND + nanoseconds, frame.lstrip("/"), end
+
+
+def read_text(data: Bytes, position: int) -> tuple[str, int]:
+    """The string at or after `position`, and its end."""
+    start = aligned(position, 4) + LENGTH.size
+    end = start + LENGTH.unpack_from(data, start - LENGTH.size)[0]
+    if end > len(data):
+        raise struct.error("a string runs past the end")
+    return str(data[start : max(end - 1, start)], "utf-8", "replace"), end
+
+
+def aligned(position: int, size: int) -> int:
+    """Where a field of `size` bytes that follows `position` starts."""
+    return position + (PREAMBLE - position) % size
+
+
+def pose_values(message: Any) -> tuple[float, ...]:
+    """A decoded `Pose` as x y z qx qy qz qw."""
+    at, turn = message.position, message.orientation
+    return at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w
 
 
 def header(frame: str, stamp: int = 0) -> Fields:

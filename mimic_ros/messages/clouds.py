@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.arrays import Points
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.types import Bytes
@@ -22,7 +23,10 @@ DATATYPES = {
     "i8": 9,
     "u8": 10,
 }
-_COLOUR_BYTES = {"blue": 0, "green": 1, "red": 2}  # Where each lies in a little-endian `rgb`.
+_CODES = {number: code for code, number in DATATYPES.items()}
+# Where each lies in a little-endian `rgb`. PCL fills the fourth byte too.
+_COLOUR_BYTES = {"red": 2, "green": 1, "blue": 0, "rgb_alpha": 3}
+_MOST_FIELDS = 1024
 
 
 def wire_points(points: Points) -> Points:
@@ -41,20 +45,19 @@ def wire_points(points: Points) -> Points:
 def _wire_layout(stored: np.dtype[Any]) -> tuple[np.dtype[Any], np.dtype[Any]]:
     """The layout to send, and the same bytes under the stored names."""
     names = stored.names or ()
-    coloured = "rgb" not in names and all(
-        name in names and stored[name] == "u1" for name in _COLOUR_BYTES
-    )
+    colours = {name for name in _COLOUR_BYTES if name in names and stored[name] == "u1"}
+    coloured = "rgb" not in names and colours >= {"red", "green", "blue"}
     fields: list[tuple[Any, ...]] = []
     for name in names:
         if name in ("x", "y", "z") or (coloured and name == "red"):
             fields.append(("rgb" if name == "red" else name, "<f4"))
-        elif not (coloured and name in _COLOUR_BYTES):
+        elif not (coloured and name in colours):
             fields.append((name, stored[name].base.newbyteorder("<"), stored[name].shape))
     sent = np.dtype(fields)
     places = dict(field_places(sent))
     if coloured:
         _, start = places.pop("rgb")
-        places |= {name: (np.dtype("u1"), start + at) for name, at in _COLOUR_BYTES.items()}
+        places |= {name: (np.dtype("u1"), start + _COLOUR_BYTES[name]) for name in colours}
     return sent, layout(places, sent.itemsize)
 
 
@@ -90,8 +93,30 @@ def shifted_points(points: Points, stamp: int, shift: int) -> Points:
     return result
 
 
+def unshifted_points(points: Points, stamp: int, shift: int) -> Points:
+    """Undo `shifted_points` for a cloud that arrived with `stamp`."""
+    time = find_point_time(points, stamp) if shift else None
+    if time is None or not time.absolute:
+        return points
+    size, raw = points.dtype.itemsize, _as_bytes(points).copy()
+    result = raw.view(points.dtype)
+    time.shift(result, -shift)
+    used = max(offset + kind.itemsize for kind, offset in field_places(points.dtype).values())
+    if size - used >= 8:
+        old = np.ndarray(len(points), "<f8", raw, size - 8, (size,))
+        with np.errstate(invalid="ignore"):
+            np.copyto(
+                result[time.name],
+                old,
+                where=np.abs(old - result[time.name]) * time.unit < 1,
+                casting="unsafe",
+            )
+    return result
+
+
 def _as_bytes(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    return np.ascontiguousarray(array).view(np.uint8)
+    # As plain records, since numpy copies a structured array without its padding.
+    return np.ascontiguousarray(array.view(f"V{array.itemsize}")).view(np.uint8)
 
 
 def all_finite(points: Points) -> bool:
@@ -137,3 +162,72 @@ def _prefix(frame: str, dtype: np.dtype[Any], height: int, width: int) -> bytes:
     # The message ends with the length of `data`, its bytes, and one byte for `is_dense`.
     empty = cdr.encode(types.CLOUD, cloud)
     return empty[: -cdr.LENGTH.size - 1] + cdr.LENGTH.pack(dtype.itemsize * width * height)
+
+
+def decode_cloud(data: Bytes) -> Points:
+    """Every named field of a `PointCloud2` as it lies in the message, in rows if organised."""
+    cloud = cdr.decode(types.CLOUD, data)
+    fields = tuple((each.name, each.offset, each.datatype, each.count) for each in cloud.fields)
+    count, row = cloud.width * cloud.height, cloud.width * cloud.point_step
+    if not count and not fields:
+        return np.empty(0, [(axis, "<f4") for axis in "xyz"])
+    dtype, body = _received_layout(fields, cloud.point_step, cloud.is_bigendian), cloud.data
+    if len(body) < row * cloud.height:
+        raise DamagedError(
+            f"claims {count} points of {cloud.point_step} bytes, but holds {len(body)} bytes"
+        )
+    # Drivers leave row_step 0 or stale, so it counts only where the data has room for it.
+    if cloud.height > 1 and row < cloud.row_step <= len(body) // cloud.height:
+        body = body[: cloud.row_step * cloud.height].reshape(cloud.height, -1)[:, :row].ravel()
+    points = np.frombuffer(body, dtype, count)
+    return points.reshape(cloud.height, -1) if count and cloud.height > 1 else points
+
+
+@lru_cache(maxsize=64)
+def _received_layout(
+    fields: tuple[tuple[str, int, int, int], ...], size: int, big: bool
+) -> np.dtype[Any]:
+    places: dict[str, tuple[np.dtype[Any], int]] = {}
+    if len(fields) > _MOST_FIELDS or size > 1 << 20:
+        raise DamagedError(f"claims {len(fields)} fields in points of {size} bytes")
+    for written, offset, datatype, count in fields:
+        if written in ("_", ""):
+            continue
+        code = _CODES.get(datatype)
+        if code is None or offset + int(code[1]) * max(count, 1) > size:
+            raise DamagedError(
+                f"has a field {written[:40]!r} of no known type, or outside the point"
+            )
+        # A PLY property is one word.
+        name = "".join(c if c.isprintable() and not c.isspace() else "_" for c in written[:200])
+        while name in places:
+            name += "_"
+        places[name] = np.dtype(((">" if big else "<") + code, (count,) * (count > 1))), offset
+    if not all(axis in places and not places[axis][0].shape for axis in "xyz"):
+        raise DamagedError(f"has no x, y and z among its fields ({' '.join(places)[:100]})")
+    if sum(kind.itemsize for kind, _ in places.values()) > 2 * size:
+        raise DamagedError("has fields that lie on top of each other")
+    return layout(places, size)
+
+
+def unpacked_colours(points: Points) -> Points:
+    """The same bytes with a packed `rgb` as `red`, `green` and `blue`, as PLY viewers expect."""
+    places = field_places(points.dtype)
+    if (
+        "rgb" not in places
+        or places["rgb"][0].itemsize != 4
+        or places["rgb"][0].shape
+        or places.keys() & _COLOUR_BYTES
+    ):
+        return points
+    kind, start = places["rgb"]
+    colours = {
+        name: (np.dtype("u1"), start + (3 - at if kind.str[0] == ">" else at))
+        for name, at in _COLOUR_BYTES.items()
+    }
+    if not points.view(layout(colours, points.itemsize))["rgb_alpha"].any():
+        del colours["rgb_alpha"]
+    unpacked: dict[str, tuple[np.dtype[Any], int]] = {}
+    for name, place in places.items():
+        unpacked |= colours if name == "rgb" else {name: place}
+    return points.view(layout(unpacked, points.itemsize))

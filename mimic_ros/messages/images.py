@@ -1,13 +1,19 @@
 """Compressed and raw images."""
 
+import struct
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.arrays import Pixels
 from mimic_ros.messages import cdr, types
+from mimic_ros.messages.encodings import demosaic, raw_pixels, swap_red_and_blue
 from mimic_ros.messages.types import Bytes
-from mimic_ros.scene.images import ImageHeader
+from mimic_ros.scene.images import BadImageError, ImageHeader, decode_pixels, parse_header
 
 
 def format_string(image: ImageHeader) -> str:
@@ -19,7 +25,7 @@ def format_string(image: ImageHeader) -> str:
     return f"rgb{depth}; {image.codec} compressed bgr{depth}"
 
 
-def encode_compressed(frame: str, stamp: int, image: ImageHeader, data: bytes) -> list[Bytes]:
+def encode_compressed(frame: str, stamp: int, image: ImageHeader, data: Bytes) -> list[Bytes]:
     """A `CompressedImage` around a file's untouched bytes."""
     return [
         cdr.restamped(_compressed_prefix(frame, image), stamp) + cdr.LENGTH.pack(len(data)),
@@ -45,3 +51,55 @@ def encode_raw(frame: str, stamp: int, pixels: Pixels) -> list[Bytes]:
     }
     prefix = cdr.encode(types.IMAGE, fields)[: -cdr.LENGTH.size]
     return [prefix + cdr.LENGTH.pack(pixels.nbytes), np.ascontiguousarray(pixels).data.cast("B")]
+
+
+class ImageShape(NamedTuple):
+    """What the start of an image message says. `encoding` is a compressed image's `format`."""
+
+    frame: str
+    encoding: str
+    width: int  # 0 for a compressed image that is neither PNG nor JPEG.
+    height: int
+
+
+def peek_image(kind: str, start: Bytes, load: Callable[[], Bytes]) -> tuple[int, ImageShape]:
+    """The stamp and shape of an `Image` or `CompressedImage`, mostly from its `start` alone."""
+    stamp, frame, end = cdr.read_header(start)
+    if kind == types.IMAGE:
+        height, width = struct.unpack_from("<II", start, cdr.aligned(end, 4))
+        return stamp, ImageShape(
+            frame, cdr.read_text(start, cdr.aligned(end, 4) + 8)[0], width, height
+        )
+    text, end = cdr.read_text(start, end)
+    body = cdr.aligned(end, 4) + cdr.LENGTH.size
+    for whole in (False, True) if start[body : body + 1] in (b"\xff", b"\x89") else ():
+        with suppress(BadImageError):
+            header = parse_header((load() if whole else start)[body:], whole=False)
+            return stamp, ImageShape(frame, text, header.width, header.height)
+    return stamp, ImageShape(frame, text, 0, 0)
+
+
+def decode_image(kind: str, data: Bytes) -> Bytes | Pixels:
+    """A file's untouched bytes, or pixels where the message holds none that a viewer shows right."""
+    message = cdr.decode(kind, data)
+    if kind == types.IMAGE:
+        return raw_pixels(
+            message.encoding,
+            message.width,
+            message.height,
+            message.step,
+            message.data,
+            message.is_bigendian,
+        )
+    body: Bytes = message.data.data
+    source, _, stored = message.format.lower().partition(";")
+    if not source.startswith("bayer_") and "compressed rgb" not in stored:
+        return body
+    try:
+        parse_header(body)
+        pixels = decode_pixels(body)
+    except BadImageError as error:
+        raise DamagedError(str(error)) from None
+    if pixels.ndim == 2:
+        return demosaic(source, pixels) if source.startswith("bayer_") else body
+    return swap_red_and_blue(pixels) if "compressed rgb" in stored else body

@@ -2,23 +2,26 @@
 
 from collections import Counter
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from mimic_ros.errors import DamagedError, Fault, MimicError
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig import wiring
 from mimic_ros.rig.wiring import Wiring
 from mimic_ros.scene.edits import map_sensors, with_frames
 from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
+from mimic_ros.structs import read_struct
 
 MANIFEST = Topic(wiring.MANIFEST, types.STRING, latched=True)
 DETAILS = Topic(wiring.DETAILS, types.STRING)
 
 _IN_THE_MESSAGE = ("filepath", "timestamp", "height")
+T = TypeVar("T")
 _NO_ROWS = slice(0)
 _encoder = msgspec.json.Encoder(enc_hook=lambda array: array.tolist())
 
@@ -34,6 +37,7 @@ class Manifest(Struct, kw_only=True):
     scene: Scene
     wiring: Wiring
     usual_flags: list[dict[str, Any]]
+    frameless: list[bool]  # Tells a sensor that never had a frame from one that was filtered out.
 
 
 class ActorRecord(Struct, kw_only=True, omit_defaults=True):
@@ -41,7 +45,8 @@ class ActorRecord(Struct, kw_only=True, omit_defaults=True):
 
     index: int
     frame: str
-    actor: Actor
+    id_text: str  # As in its detections.
+    actor: Any  # An `Actor`; it is checked once, however often it is sent.
     timestamp: float | None = None  # Of the one pose of an actor that exists throughout.
 
 
@@ -83,11 +88,12 @@ def hollow_scene(scene: Scene) -> Scene:
     return replace(scene, ego_vehicle=ego, actors=[], traffic_lights=None)
 
 
-def actor_record(index: int, frame: str, actor: Actor) -> ActorRecord:
+def actor_record(index: int, frame: str, id_text: str, actor: Actor) -> ActorRecord:
     """What the way home needs besides the actor's transforms."""
     return ActorRecord(
         index=index,
         frame=frame,
+        id_text=id_text,
         actor=replace(actor, trajectory=actor.trajectory.rows(_NO_ROWS)),
         timestamp=float(actor.trajectory.timestamps[0]) if actor.permanent else None,
     )
@@ -103,3 +109,40 @@ def json_message(content: Manifest | Details) -> Message:
 @cache
 def _preamble() -> bytes:
     return cdr.encode(types.STRING, {})[: cdr.PREAMBLE]
+
+
+def decode_details(data: types.Bytes) -> Details:
+    """The content of a message on /mimic/details."""
+    try:
+        return msgspec.json.decode(cdr.read_text(data, cdr.PREAMBLE)[0], type=Details)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DamagedError(f"is not the JSON that we write ({error})") from None
+
+
+def decode_manifest(text: str) -> Manifest:
+    """The content of a message on /mimic/scene."""
+    try:
+        content = msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DamagedError(f"is not the JSON that we write ({error})") from None
+    if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
+        raise MimicError(f"was written in format version {version}; upgrade mimic_ros")
+    manifest = checked(Manifest, content)
+    lists: tuple[list[Any], ...] = (
+        manifest.scene.sensors,
+        manifest.wiring.routes,
+        manifest.usual_flags,
+        manifest.frameless,
+    )
+    if len(set(map(len, lists))) > 1 or abs(manifest.shift_ns) > 2**61:
+        raise DamagedError("contradicts itself")
+    return manifest
+
+
+def checked(kind: type[T], content: object) -> T:
+    """Part of a manifest or of details, as the struct that it should be."""
+    faults: list[Fault] = []
+    result = read_struct(kind, content, faults)
+    if faults:
+        raise DamagedError(f"is not the JSON that we write ({faults[0]})")
+    return result

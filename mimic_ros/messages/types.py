@@ -20,10 +20,19 @@ PATH = "nav_msgs/msg/Path"
 DETECTIONS = "vision_msgs/msg/Detection3DArray"
 MARKERS = "visualization_msgs/msg/MarkerArray"
 BYTE_ARRAY = "std_msgs/msg/UInt8MultiArray"
+FIX = "sensor_msgs/msg/NavSatFix"
+IMU = "sensor_msgs/msg/Imu"
+POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
+RADAR_SCAN = "radar_msgs/msg/RadarScan"
 STRING = "std_msgs/msg/String"
 
 # Standard types that rosbags does not bring. Fields are separated by commas.
 _DEFINITIONS = {
+    RADAR_SCAN: "std_msgs/Header header, RadarReturn[] returns",
+    "radar_msgs/msg/RadarReturn": (
+        "float32 range, float32 azimuth, float32 elevation, float32 doppler_velocity, "
+        "float32 amplitude"
+    ),
     DETECTIONS: "std_msgs/Header header, Detection3D[] detections",
     "vision_msgs/msg/Detection3D": (
         "std_msgs/Header header, ObjectHypothesisWithPose[] results, BoundingBox3D bbox, string id"

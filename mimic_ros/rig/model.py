@@ -1,13 +1,16 @@
 """The rig file: names for topics and frames, and whatever a source lacks."""
 
+import os
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import asdict
 
 from mimic_ros.errors import Fault, FaultsError
-from mimic_ros.scene.model import Kind
+from mimic_ros.scene.model import GeodeticOrigin, Kind, LidarIntrinsics, RadarIntrinsics, Size
 from mimic_ros.scene.storage import PathLike
 from mimic_ros.structs import UnfitError, expected, read_struct, text
 from mimic_ros.yaml_text import read_yaml
@@ -35,6 +38,30 @@ def _read_frame(value: object) -> str:
     return name
 
 
+def _read_patterns(value: object) -> list[str]:
+    patterns = [text(each) for each in (value if isinstance(value, list) else [value])]
+    return [each if each.startswith(("/", "*")) else f"/{each}" for each in patterns]
+
+
+def _read_position(value: object) -> list[float]:
+    words = value.replace(",", " ").split() if isinstance(value, str) else value
+    try:
+        numbers = [float(word) for word in words] if isinstance(words, list) else []
+    except (TypeError, ValueError):
+        numbers = []
+    if len(numbers) != 3 or not all(abs(number) < 1e6 for number in numbers):
+        raise UnfitError(expected("three numbers, such as [1.2, 0, 0.5]", value))
+    return numbers
+
+
+def _read_angles(value: object) -> list[float]:
+    angles = _read_position(value)
+    if max(map(abs, angles)) > 6.3:
+        raise UnfitError(expected("radians, since these look like degrees", value))
+    return angles
+
+
+Patterns: TypeAlias = Annotated[list[str], Meta(extra={"read": _read_patterns})]
 TopicName: TypeAlias = Annotated[str, Meta(extra={"read": _read_topic})]
 FrameName: TypeAlias = Annotated[str, Meta(extra={"read": _read_frame})]
 ImageForm: TypeAlias = Literal["compressed", "raw"]
@@ -48,16 +75,36 @@ class FrameNames(Struct, kw_only=True):
     display: FrameName = "scene_origin"
 
 
+class FrameChoice(Struct, kw_only=True):
+    """The same, where the rig names them."""
+
+    world: FrameName | None = None
+    vehicle: FrameName | None = None
+    display: FrameName | None = None
+
+    def names(self) -> FrameNames:
+        """With our names for the rest."""
+        return FrameNames(**{key: name for key, name in asdict(self).items() if name})
+
+
 class TopicNames(Struct, kw_only=True):
     """The topics that belong to no sensor."""
 
     odometry: TopicName = "/ego/odometry"
+    fix: TopicName = "/ego/fix"
     path: TopicName = "/ego/path"
     actors: TopicName = "/actors"
     actor_markers: TopicName = "/actors/markers"
     traffic_lights: TopicName = "/traffic_lights"
     traffic_light_markers: TopicName = "/traffic_lights/markers"
     traffic_light_osi: TopicName = "/traffic_lights/osi"
+
+
+class Mounting(Struct, kw_only=True):
+    """Sensor to vehicle: metres, and radians about the fixed x, y and z axes."""
+
+    xyz: Annotated[list[float], Meta(extra={"read": _read_position})]
+    rpy: Annotated[list[float], Meta(extra={"read": _read_angles})]
 
 
 class SensorRig(Struct, kw_only=True):
@@ -67,6 +114,8 @@ class SensorRig(Struct, kw_only=True):
     frame: FrameName | None = None
     pose_topic: TopicName | None = None
     rigid: bool = False
+    mounting: Mounting | None = None
+    time_offset: Annotated[float, Meta(ge=-(2**31), le=2**31)] = 0.0
 
 
 class CameraRig(SensorRig, kw_only=True):
@@ -74,20 +123,65 @@ class CameraRig(SensorRig, kw_only=True):
 
     camera_info: TopicName | None = None
     images: ImageForm | None = None
+    calibration: Path | None = None
+    rectified: bool | None = None
+    axes: Literal["optical", "body"] = "optical"
+
+
+class LidarRig(SensorRig, kw_only=True):
+    """What the rig says of one lidar."""
+
+    intrinsics: LidarIntrinsics | None = None
+    min_cut_off_range: Size | None = None
+    egomotion_compensated: bool | None = None
+
+
+class RadarRig(SensorRig, kw_only=True):
+    """What the rig says of one radar."""
+
+    message: Literal["cloud", "radar_scan"] = "cloud"
+    intrinsics: RadarIntrinsics | None = None
+
+
+class PoseChoice(Struct, kw_only=True):
+    """Where a bag's ego poses come from. `source` is `tf`, `none`, or a topic."""
+
+    source: str | None = None
+    imu: TopicName | None = None
+    frame: FrameName | None = None  # What a topic or file gives the poses of, if it does not say.
 
 
 class Rig(Struct, kw_only=True):
     """A rig file. Sensors stand under their names in the scene."""
 
-    frames: FrameNames = field(default_factory=FrameNames)
+    frames: FrameChoice = field(default_factory=FrameChoice)
     topics: TopicNames = field(default_factory=TopicNames)
+    poses: PoseChoice = field(default_factory=PoseChoice)
+    geodetic_origin: GeodeticOrigin | None = None
+    include: Patterns = []
+    exclude: Patterns = []
     cameras: dict[str, CameraRig] = {}
-    lidars: dict[str, SensorRig] = {}
-    radars: dict[str, SensorRig] = {}
+    lidars: dict[str, LidarRig] = {}
+    radars: dict[str, RadarRig] = {}
+
+    def includes(self, topic: str) -> bool:
+        """Whether a topic is to be taken, whatever it looks like."""
+        return any(fnmatchcase(topic, pattern) for pattern in self.include)
+
+    def excludes(self, topic: str) -> bool:
+        """Whether a topic is to be left, whatever else says."""
+        return any(fnmatchcase(topic, pattern) for pattern in self.exclude)
 
     def sensors(self, kind: Kind) -> dict[str, SensorRig]:
         """The entries for one kind of sensor."""
         return dict(getattr(self, f"{kind}s"))
+
+
+ENTRY_TYPES: dict[Kind, type[SensorRig]] = {
+    "camera": CameraRig,
+    "lidar": LidarRig,
+    "radar": RadarRig,
+}
 
 
 class LoadedRig(Struct):
@@ -106,4 +200,8 @@ def load_rig(config: PathLike | None) -> LoadedRig:
     rig = read_struct(Rig, read_yaml(path), faults)
     if faults:
         raise FaultsError(path, faults)
+    for camera in rig.cameras.values():
+        if camera.calibration:
+            written = str(camera.calibration).removeprefix("file:").replace("\\", "/")
+            camera.calibration = (path.parent / os.path.expanduser(written)).absolute()
     return LoadedRig(rig, path)

@@ -1,13 +1,25 @@
 """The topic and frame of everything in a scene: the rig's choice, or else ours."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from mimic_ros.errors import MimicError, suggestion
-from mimic_ros.rig.model import CameraRig, FrameNames, ImageForm, LoadedRig, SensorRig, TopicNames
+from mimic_ros.rig.model import (
+    ENTRY_TYPES,
+    CameraRig,
+    FrameNames,
+    ImageForm,
+    LoadedRig,
+    Rig,
+    SensorRig,
+    TopicNames,
+)
+from mimic_ros.scene.edits import keep_sensors
 from mimic_ros.scene.model import Camera, Scene, Sensor
 from mimic_ros.scene.names import sensor_tokens, tokens
 
@@ -27,6 +39,7 @@ class Route(Struct, kw_only=True, omit_defaults=True):
     camera_info: str | None = None
     raw: bool = False
     rigid: bool = False
+    message: str = "cloud"
 
 
 class Wiring(Struct, kw_only=True):
@@ -46,7 +59,7 @@ def wire(scene: Scene, loaded: LoadedRig, images: ImageForm | None = None) -> Wi
     """Name everything. `images` overrules the rig's choice for each camera."""
     rig, sensors, names = loaded.rig, scene.sensors, sensor_tokens(scene)
     entries = rig_entries(scene, loaded)
-    taken = [*astuple(rig.frames), *(entry.frame for entry in entries if entry.frame)]
+    taken = [*astuple(rig.frames.names()), *(entry.frame for entry in entries if entry.frame)]
     wanted = [
         f"{name}_optical" if isinstance(sensor, Camera) else name
         for sensor, name, entry in zip(sensors, names, entries, strict=True)
@@ -61,29 +74,32 @@ def wire(scene: Scene, loaded: LoadedRig, images: ImageForm | None = None) -> Wi
             frame=entry.frame or next(spare_frames),
             pose_topic=entry.pose_topic or f"{space}/pose",
             rigid=entry.rigid,
+            message=getattr(entry, "message", "cloud"),
         )
         if isinstance(entry, CameraRig):
             _route_images(route, entry, f"{space}/image_raw", images)
         routes.append(route)
-    wiring = Wiring(frames=rig.frames, topics=rig.topics, routes=routes)
+    wiring = Wiring(frames=rig.frames.names(), topics=rig.topics, routes=routes)
     _refuse_clashes(scene, wiring, loaded)
     return wiring
 
 
 def rig_entries(scene: Scene, loaded: LoadedRig) -> list[SensorRig]:
     """The rig's entry for each sensor, found by its name or by the token made of that."""
-    unused = {kind: loaded.rig.sensors(kind) for kind in ("camera", "lidar", "radar")}
-    named = Counter((sensor.kind, sensor.name) for sensor in scene.sensors)
-    entries = []
-    for sensor, token in zip(scene.sensors, sensor_tokens(scene), strict=True):
-        own = unused[sensor.kind]
-        key = sensor.name if sensor.name in own and named[sensor.kind, sensor.name] == 1 else token
-        entries.append(own.pop(key, CameraRig() if isinstance(sensor, Camera) else SensorRig()))
+    unused = {kind: loaded.rig.sensors(kind) for kind in ENTRY_TYPES}
+    entries = [
+        unused[sensor.kind].pop(key, None)
+        for sensor, key in zip(scene.sensors, rig_keys(scene), strict=True)
+    ]
+    complete = [
+        entry or unused[sensor.kind].pop(token, None) or ENTRY_TYPES[sensor.kind]()
+        for sensor, token, entry in zip(scene.sensors, sensor_tokens(scene), entries, strict=True)
+    ]
     for kind, left in unused.items():
         for name in left:
             hint = suggestion(name, [each.name for each in scene.sensors if each.kind == kind])
             raise MimicError(f"{loaded.path}: {kind}s.{name}: the scene has no such {kind}; {hint}")
-    return entries
+    return complete
 
 
 def _route_images(route: Route, entry: CameraRig, default: str, images: ImageForm | None) -> None:
@@ -110,16 +126,40 @@ def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
     for sensor, route in zip(scene.sensors, wiring.routes, strict=True):
         other = owners.setdefault(route.frame, sensor)
         mounting = np.eye(4) if route.frame == vehicle else other.extrinsics
-        moves = sensor.trajectory is not None and not route.rigid
         shared = other is not sensor or route.frame == vehicle
-        if route.frame in (world, display) or (shared and (moves or _differ(sensor, mounting))):
+        if route.frame in (world, display) or (
+            shared and not same_place(sensor, mounting, rigid=route.rigid)
+        ):
             problem = (
                 f"{sensor.name} shares the frame {route.frame} with something in another place"
             )
             raise MimicError(f"{loaded.path}: {problem}; give it a frame of its own")
 
 
-def _differ(sensor: Sensor, mounting: object) -> bool:
+def same_place(sensor: Sensor, mounting: object, *, rigid: bool) -> bool:
+    """Whether a sensor may share a frame that has this mounting."""
+    if sensor.trajectory is not None and not rigid:
+        return False
     if sensor.extrinsics is None or not isinstance(mounting, np.ndarray):
-        return sensor.extrinsics is not mounting
-    return not np.allclose(sensor.extrinsics, mounting, rtol=0, atol=1e-9)
+        return sensor.extrinsics is mounting
+    return bool(np.allclose(sensor.extrinsics, mounting, rtol=0, atol=1e-9))
+
+
+def rig_for(scene: Scene, loaded: LoadedRig, chosen: Sequence[bool]) -> Rig:
+    """The rig with exactly one entry for each chosen sensor, in order."""
+    rig, kept = replace(loaded.rig, cameras={}, lidars={}, radars={}), keep_sensors(scene, chosen)
+    entries = compress(rig_entries(scene, loaded), chosen)
+    for sensor, key, entry in zip(kept.sensors, rig_keys(kept), entries, strict=True):
+        getattr(rig, f"{sensor.kind}s")[key] = entry
+    return rig
+
+
+def rig_keys(scene: Scene) -> list[str]:
+    """What each sensor stands under in a rig: its name, or its token where that will not do."""
+    named = Counter((sensor.kind, sensor.name) for sensor in scene.sensors)
+    return [
+        sensor.name
+        if named[sensor.kind, sensor.name] == 1 and 0 < len(sensor.name) < 100
+        else token
+        for sensor, token in zip(scene.sensors, sensor_tokens(scene), strict=True)
+    ]

@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 
 from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.poses import FARTHEST
 from mimic_ros.structs import UnfitError, expected
 
 # A rotation typed to three digits is off by up to 0.0035; one scaled by 1% is off by 0.02.
 _ROTATION_TOLERANCE = 5e-3
 _EXACT = 1e-12
-_FARTHEST = 1e9  # Metres. Earth-centred coordinates stay below 1e7.
 _BLOCK = 16384
 _TEXT_BLOCK = 1 << 18
 
@@ -116,7 +116,7 @@ def _rigid(matrices: Floats, which: str) -> Floats:
             "is mirrored; use right-handed axes": (
                 a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
             ),
-            "is over 1e9 m away; write metres": np.abs(entries[:3, 3]).max(axis=0) > _FARTHEST,
+            "is over 1e9 m away; write metres": np.abs(entries[:3, 3]).max(axis=0) > FARTHEST,
         }
         for problem, found in problems.items():
             if found.any():

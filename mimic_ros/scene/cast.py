@@ -6,10 +6,10 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import poses_from_matrices
+from mimic_ros.geometry.time import FOREVER
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.model import Scene
 
-_ALWAYS = 2**62
 _POSES_AT_ONCE = 16384
 
 
@@ -31,10 +31,10 @@ class Cast:
         self.tracks = [everyone[edges[index] : edges[index + 1]] for index in range(len(edges) - 1)]
         self.permanent = np.array([actor.permanent for actor in scene.actors], bool)
         lives = [
-            (t.instants[0], t.instants[-1]) if len(t) else (_ALWAYS, -_ALWAYS) for t in self.tracks
+            (t.instants[0], t.instants[-1]) if len(t) else (FOREVER, -FOREVER) for t in self.tracks
         ]
         self.firsts, self.lasts = np.array(lives, np.int64).reshape(-1, 2).T.copy()
-        self.firsts[self.permanent], self.lasts[self.permanent] = -_ALWAYS, _ALWAYS
+        self.firsts[self.permanent], self.lasts[self.permanent] = -FOREVER, FOREVER
 
     def _batches(self) -> Iterator[tuple[int, int]]:
         first = 0

@@ -26,3 +26,9 @@ def map_sensors(scene: Scene, edit: Callable[[Sensor], Sensor | None]) -> Scene:
         cameras=edited(old.cameras), lidars=edited(old.lidars), radars=edited(old.radars)
     )
     return replace(scene, ego_vehicle=replace(scene.ego_vehicle, sensors=sensors))
+
+
+def keep_sensors(scene: Scene, chosen: Sequence[bool]) -> Scene:
+    """The scene with only those of `scene.sensors` that are chosen."""
+    wanted = iter(chosen)
+    return map_sensors(scene, lambda sensor: sensor if next(wanted) else None)

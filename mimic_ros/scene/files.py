@@ -1,12 +1,58 @@
-"""Reads a frame's file with as few system calls as it takes."""
+"""A frame's content: a file, or something that is made only when it is needed."""
 
 import os
 import stat
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from pathlib import Path, PosixPath
+from typing import Any
 
-from mimic_ros.errors import MimicError, unreadable
+from mimic_ros.errors import DamagedError, MimicError, unreadable
 
 LARGEST_FRAME = 1 << 30  # Bytes, for one image, cloud or message.
+_MOST_BUFFERS = 1024  # For one `writev`.
+
+
+class Derived(PosixPath):
+    """A `filepath` whose content is made on demand. As a path, it says where that comes from.
+
+    `make` gives an image's encoded bytes or pixels, a cloud's points, or a trace's messages.
+    The points of an organised cloud have rows and columns.
+    """
+
+    make: Callable[[], Any]
+    rank = 0  # Making contents in rising rank reads their source from front to back.
+    lossy = False  # Whether pixels may be stored as JPEG.
+    # Corrects a frame's attributes from its points, for sources that have not read them yet.
+    measure: Callable[[Any, Any], Any] | None = None
+
+    def content(self) -> Any:
+        """What `make` gives. If that is damaged, the error names this path."""
+        try:
+            return self.make()
+        except DamagedError as error:
+            raise DamagedError(error.cause, self) from None
+
+
+def derived(origin: str | Path, make: Callable[[], Any], **attributes: object) -> Derived:
+    """Lazy content. It inherits the attributes of an `origin` that is itself derived."""
+    path = Derived(origin)
+    vars(path).update(vars(origin) if isinstance(origin, Derived) else {}, make=make, **attributes)
+    return path
+
+
+def write_file(path: Path, parts: Sequence[bytes | memoryview]) -> None:
+    """Write a new file."""
+    with path.open("xb", buffering=0) as file:
+        write_all(file.fileno(), parts)
+
+
+def write_all(descriptor: int, parts: Sequence[bytes | memoryview]) -> None:
+    """Write buffers without joining them first."""
+    left = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
+    size = sum(map(len, left))
+    while size > (written := os.writev(descriptor, left)):
+        size -= written
+        left = [memoryview(b"".join(left))[written:]]
 
 
 def read_file(path: Path, most: int = LARGEST_FRAME) -> bytes:

@@ -8,16 +8,17 @@ from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
-from mimic_ros.errors import MimicError
+from mimic_ros.errors import DamagedError, MimicError
 from mimic_ros.geometry.arrays import Pixels
-from mimic_ros.scene.files import read_file
+from mimic_ros.scene.files import Derived, read_file
 from mimic_ros.scene.model import CameraIntrinsics
+from mimic_ros.scene.png import PNG_MAGIC, encode_png
 
 MOST_PIXELS = 1 << 28
-PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 JPEG_MAGIC = b"\xff\xd8\xff"
 
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
+_JPEG_QUALITY = 95
 _JPEG_SCAN = 0xDA
 _JPEG_END = re.compile(rb"\xff\xd9")
 _PNG_END = re.compile(rb"\0\0\0\0IEND")
@@ -43,19 +44,21 @@ class ImageHeader(NamedTuple):
         return ".png" if self.codec == "png" else ".jpg"
 
 
-def parse_header(data: bytes | memoryview) -> ImageHeader:
-    """What an image holds. The bytes decide the codec, and the file must reach its end mark."""
+def parse_header(data: bytes | memoryview, *, whole: bool = True) -> ImageHeader:
+    """What an image holds. The bytes decide the codec. A `whole` file must reach its end."""
     try:
         if data[:3] == JPEG_MAGIC:
-            header = _jpeg_header(data)
+            header, body = _jpeg_header(data)
         elif data[:8] == PNG_MAGIC:
-            header = _png_header(data)
+            header, body = _png_header(data)
         else:
             raise BadImageError("is neither PNG nor JPEG" if len(data) else "is empty")
     except (struct.error, IndexError):
         raise BadImageError("is cut short") from None
     if not 0 < header.width * header.height <= MOST_PIXELS:
         raise BadImageError(f"claims {header.width}x{header.height} pixels, outside the limits")
+    if whole:
+        _require_end(_PNG_END if header.codec == "png" else _JPEG_END, data, body)
     return header
 
 
@@ -65,7 +68,7 @@ def _require_end(mark: re.Pattern[bytes], data: bytes | memoryview, start: int) 
         raise BadImageError("is cut short")
 
 
-def _jpeg_header(data: bytes | memoryview) -> ImageHeader:
+def _jpeg_header(data: bytes | memoryview) -> tuple[ImageHeader, int]:
     position, header = 2, None
     while (marker := data[position + 1]) != _JPEG_SCAN or data[position] != 0xFF:
         if data[position] != 0xFF or marker in (0xFF, 0):
@@ -77,19 +80,17 @@ def _jpeg_header(data: bytes | memoryview) -> ImageHeader:
         position += 2 + (data[position + 2] << 8 | data[position + 3])
     if header is None:
         raise BadImageError("has no JPEG frame header")
-    _require_end(_JPEG_END, data, position)
-    return header
+    return header, position
 
 
-def _png_header(data: bytes | memoryview) -> ImageHeader:
+def _png_header(data: bytes | memoryview) -> tuple[ImageHeader, int]:
     width, height, bits, colour = struct.unpack_from(">IIBB", data, 16)
     position, alpha = 8, bool(colour & _PNG_HAS_ALPHA)
     while (chunk := struct.unpack_from(">I4s", data, position))[1] != b"IDAT":
         alpha |= chunk[1] == b"tRNS"
         position += chunk[0] + 12
-    _require_end(_PNG_END, data, position)
     channels = 1 if colour == _PNG_GREY else 4 if alpha else 3
-    return ImageHeader("png", width, height, channels, max(bits, 8))
+    return ImageHeader("png", width, height, channels, max(bits, 8)), position
 
 
 def decode_pixels(data: bytes | memoryview) -> Pixels:
@@ -119,11 +120,19 @@ class ImageFile:
 
     def __init__(self, path: Path, intrinsics: CameraIntrinsics | None = None) -> None:
         self.path = path
-        self.data = read_file(path)
-        try:
-            self.header = parse_header(self.data)
-        except BadImageError as error:
-            raise self._broken(error) from None
+        content = path.content() if isinstance(path, Derived) else read_file(path)
+        self._content: bytes | memoryview | Pixels = content
+        if isinstance(content, np.ndarray):
+            (height, width), channels = content.shape[:2], np.atleast_3d(content).shape[2]
+            as_jpeg = getattr(path, "lossy", False) and content.itemsize == 1 and channels < 4
+            self.header = ImageHeader(
+                "jpeg" if as_jpeg else "png", width, height, channels, 8 * content.itemsize
+            )
+        else:
+            try:
+                self.header = parse_header(content)
+            except BadImageError as error:
+                raise self._broken(error) from None
         size = (self.header.width, self.header.height)
         if intrinsics and size != (stated := (intrinsics.width, intrinsics.height)):
             swapped = size == stated[::-1]
@@ -131,14 +140,30 @@ class ImageFile:
             sizes = "is {}x{}, but the camera's intrinsics say {}x{}".format(*size, *stated)
             raise MimicError(f"{path}: {sizes}; {remedy}")
 
+    def encoded(self) -> bytes | memoryview:
+        """The file's bytes. Pixels that were made are encoded."""
+        if not isinstance(self._content, np.ndarray):
+            return self._content
+        if self.header.codec == "png":
+            return encode_png(self._content)
+        import cv2
+
+        return cv2.imencode(".jpg", self._content, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[
+            1
+        ].tobytes()
+
     def pixels(self) -> Pixels:
         """Grey, BGR or BGRA."""
+        if isinstance(self._content, np.ndarray):
+            return self._content
         try:
-            return decode_pixels(self.data)
+            return decode_pixels(self._content)
         except BadImageError as error:
             raise self._broken(error) from None
 
     def _broken(self, error: BadImageError) -> MimicError:
+        if isinstance(self.path, Derived):
+            return DamagedError(str(error), self.path)
         return MimicError(f"{self.path}: {error}; replace it with a whole PNG or JPEG")
 
 

@@ -10,8 +10,8 @@ from msgspec import Meta, Struct
 
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.lens import Lens
-from mimic_ros.geometry.poses import poses_from_matrices
-from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.geometry.poses import matrices_from_poses, poses_from_matrices
+from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene import arrays
 from mimic_ros.structs import text
@@ -276,7 +276,7 @@ class GeodeticOrigin(_Part, kw_only=True):
 
     latitude: Annotated[float, Meta(ge=-90, le=90)]
     longitude: Annotated[float, Meta(ge=-180, le=360)]
-    altitude: float
+    altitude: Annotated[float, Meta(ge=-1e5, le=1e5)]
 
 
 class Scene(_Part, kw_only=True, eq=False):
@@ -307,6 +307,18 @@ class Scene(_Part, kw_only=True, eq=False):
         """A trajectory of this scene, ready to be interpolated."""
         poses = poses_from_matrices(trajectory.object2world)
         return Track(self.instants(trajectory.timestamps), poses)
+
+
+def trajectory_of(
+    track: Track, origin: int, linear: Floats | None = None, angular: Floats | None = None
+) -> WorldTrajectory:
+    """A track as a trajectory of a scene whose `time_origin_ns` is `origin`."""
+    return WorldTrajectory(
+        timestamps=to_seconds(track.instants - origin),
+        object2world=matrices_from_poses(track.poses),
+        linear_velocity=linear,
+        angular_velocity=angular,
+    )
 
 
 def frames_of(sensor: Sensor) -> Sequence[Frame]:

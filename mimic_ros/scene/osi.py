@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import DecodeError
 from osi3.osi_sensordata_pb2 import SensorData
 
 from mimic_ros.errors import MimicError
@@ -58,6 +59,14 @@ class LightTrace:
     def parsed(self, index: int) -> Any:
         """One `SensorData`."""
         return SensorData.FromString(self.serialized(index))
+
+
+def is_sensor_data(data: bytes) -> bool:
+    """Whether bytes parse as a `SensorData` with a timestamp."""
+    try:
+        return bool(SensorData.FromString(data).HasField("timestamp"))
+    except DecodeError:
+        return False
 
 
 def instant_of(timestamp: Any) -> int:

@@ -13,7 +13,7 @@ from osi3.osi_sensordata_pb2 import SensorData
 from osi3.osi_sensorview_pb2 import SensorView
 
 from mimic_ros.errors import MimicError, reading
-from mimic_ros.scene.files import LARGEST_FRAME
+from mimic_ros.scene.files import LARGEST_FRAME, Derived
 
 # The best source of traffic lights first, under the names that trace files give them.
 _TYPES: dict[str, Any] = {"sd": SensorData, "sv": SensorView, "gt": GroundTruth}
@@ -25,6 +25,9 @@ _REMEDY = "give a whole OSI trace of SensorData, SensorView or GroundTruth"
 
 def read_trace(path: Path) -> Iterator[tuple[Any, bytes]]:
     """Each message, parsed and as stored, of the channels that tell of traffic lights."""
+    if isinstance(path, Derived):
+        yield from ((SensorData.FromString(data), data) for data in path.make())
+        return
     with reading(path):
         if path.exists() and not path.is_file():
             raise MimicError(f"{path}: is not a regular file; {_REMEDY}")

@@ -12,7 +12,7 @@ import numpy as np
 
 from mimic_ros.errors import MimicError
 from mimic_ros.geometry.arrays import Points
-from mimic_ros.scene.files import read_file
+from mimic_ros.scene.files import Derived, read_file, write_file
 
 _NAMES = {
     "i1": "char",
@@ -53,7 +53,9 @@ class _Element:
 def read_ply(path: Path, height: int = 1) -> Points:
     """The vertices of a PLY file that holds `height` rows of points."""
     try:
-        points = parse_ply(read_file(path))
+        points: Points = (
+            path.content().ravel() if isinstance(path, Derived) else parse_ply(read_file(path))
+        )
     except BadPlyError as error:
         raise MimicError(f"{path}: {error}; export the cloud again as PLY with x, y, z") from None
     if len(points) % height:
@@ -212,7 +214,8 @@ def ply_parts(points: Points) -> tuple[bytes, memoryview]:
     lines, record, lists = _layout(points.dtype)
     if record != points.dtype:
         packed = np.empty(len(points), record)
-        packed[list(points.dtype.names or ())] = points
+        for name in points.dtype.names or ():
+            packed[name] = points[name]
         for name in lists:
             packed[f"\n{name}"] = points[name].shape[1]
         points = packed
@@ -238,5 +241,4 @@ def _layout(dtype: np.dtype[Any]) -> tuple[str, np.dtype[Any], list[str]]:
 
 def write_ply(path: Path, points: Points) -> None:
     """Write points as a little-endian PLY file."""
-    with path.open("wb") as file:
-        file.writelines(ply_parts(points))
+    write_file(path, ply_parts(points))

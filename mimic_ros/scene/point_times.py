@@ -40,6 +40,19 @@ class PointTime(NamedTuple):
 
     def offsets(self, points: Points, stamp: int) -> Floats:
         """Each point's time in seconds after `stamp`; NaN where a point has no time."""
+        with np.errstate(all="ignore"):
+            return self._offsets(points, stamp)
+
+    def span(self, points: Points, stamp: int) -> tuple[float, float] | None:
+        """The least and the greatest of the offsets."""
+        values = np.ascontiguousarray(points[self.name])
+        ends = self.offsets(points[[values.argmin(), values.argmax()]], stamp)
+        if self.nanoseconds or np.isnan(ends).any():
+            ends = self.offsets(points, stamp)
+            ends = ends[~np.isnan(ends)]
+        return (float(ends.min()), float(ends.max())) if len(ends) else None
+
+    def _offsets(self, points: Points, stamp: int) -> Floats:
         values = points[self.name]
         whole, rest = divmod(stamp if self.absolute else 0, self.unit)
         exact = values.astype(np.float64 if values.dtype.kind == "f" else np.int64) - whole

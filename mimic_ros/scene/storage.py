@@ -1,20 +1,15 @@
 """A scene's folder: loading it, and saving it whole or not at all."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from msgspec.structs import replace
-
-from mimic_ros.errors import Fault, FaultsError, MimicError, reading
+from mimic_ros.errors import Fault, FaultsError
 from mimic_ros.output import staged
-from mimic_ros.scene.edits import map_sensors, with_frames
-from mimic_ros.scene.images import image_suffix
-from mimic_ros.scene.model import Camera, Scene, Sensor, frames_of
-from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.scene.layout import LIGHTS_FILE, lay_out
+from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
 from mimic_ros.scene.places import placed_frames
 from mimic_ros.scene.scene_json import read_json, write_json
@@ -23,7 +18,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 SCENE_FILE = "scene.json"
 RIG_FILE = "rig.yaml"
-LIGHTS_FILE = "traffic_lights.osi"
 _OUR_ENTRIES = {SCENE_FILE, RIG_FILE, LIGHTS_FILE, "traffic_lights.mcap", ".DS_Store"}
 _OUR_FOLDERS = {"cameras", "lidars", "radars"}
 
@@ -97,11 +91,19 @@ def save_scene(scene: object, folder: PathLike, *, force: bool = False) -> Scene
     files = list(files_of(checked))
     if force and (target / SCENE_FILE).is_file() and files and _all_inside(files, target):
         with staged(target / SCENE_FILE, force=True, objection=lambda _: None) as draft:
-            write_json(_moved(checked, lambda _, old: _absolute(old)), draft, target)
+            write_json(_with_real_paths(checked), draft, target)
     else:
         with staged(Path(folder), force=force, objection=why_not_a_scene, sources=files) as draft:
-            write_scene(checked, draft)
+            write_json(lay_out(checked, draft), draft / SCENE_FILE, draft)
     return load_scene(target, root="/")
+
+
+def _with_real_paths(scene: Scene) -> Scene:
+    for sensor in scene.sensors:
+        for frame in frames_of(sensor):
+            frame.filepath = _absolute(frame.filepath)
+    scene.traffic_lights = scene.traffic_lights and _absolute(scene.traffic_lights)
+    return scene
 
 
 def _absolute(path: Path) -> Path:
@@ -114,56 +116,18 @@ def _all_inside(files: Iterable[Path], folder: Path) -> bool:
     )
 
 
+def why_not_scenes(path: Path) -> str | None:
+    """The same for one scene, or for a folder of the numbered scenes that `--split` writes."""
+    if path.is_dir() and all(
+        each.name.isdigit() and not why_not_a_scene(each) for each in path.iterdir()
+    ):
+        return None
+    return why_not_a_scene(path)
+
+
 def why_not_a_scene(path: Path) -> str | None:
     """Why `path` may not be replaced as a scene, or None if it may."""
     if not (path / SCENE_FILE).is_file():
         return "is not a scene"
     others = sorted({each.name for each in path.iterdir()} - _OUR_ENTRIES - _OUR_FOLDERS)
     return f"holds {others[0]}, which a new scene would not" if others else None
-
-
-def write_scene(
-    scene: Scene, folder: Path, transfer: Callable[[Path, Path], object] | None = None
-) -> None:
-    """Lay a checked scene out in `folder`. `transfer` brings each file; the default copies."""
-
-    def bring(relative: str, old: Path) -> Path:
-        suffix = image_suffix(old) if relative.startswith("cameras/") else ""
-        new = folder / (relative + suffix)
-        make_folder(new.parent)
-        (transfer or _copy)(old, new)
-        return new
-
-    make_folder = cache(lambda path: path.mkdir(parents=True, exist_ok=True))
-    make_folder(folder)
-    write_json(_moved(scene, bring), folder / SCENE_FILE, folder)
-
-
-def _copy(old: Path, new: Path) -> None:
-    with reading(old):
-        if not old.is_file():
-            old.stat()
-            raise MimicError(f"{old}: is not a regular file; correct its path")
-    shutil.copyfile(old, new)
-
-
-def _moved(scene: Scene, move: Callable[[str, Path], Path]) -> Scene:
-    """The scene with each file where `move` puts it, given its place in our layout."""
-    folders = iter(sensor_tokens(scene))
-
-    def move_frames(sensor: Sensor) -> Sensor:
-        folder, suffix = (
-            f"{sensor.kind}s/{next(folders)}",
-            "" if isinstance(sensor, Camera) else ".ply",
-        )
-        frames = [
-            replace(frame, filepath=move(f"{folder}/{index:06d}{suffix}", frame.filepath))
-            for index, frame in enumerate(frames_of(sensor))
-        ]
-        return with_frames(sensor, frames)
-
-    moved = map_sensors(scene, move_frames)
-    if lights := scene.traffic_lights:
-        name = "traffic_lights.mcap" if lights.suffix.lower() == ".mcap" else LIGHTS_FILE
-        moved.traffic_lights = move(name, lights)
-    return moved

@@ -8,7 +8,7 @@ import numpy as np
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.messages import types
-from mimic_ros.messages.actors import ActorEncoder
+from mimic_ros.messages.actors import ActorEncoder, id_texts
 from mimic_ros.messages.manifest import DETAILS, ActorRecord, Details, actor_record, json_message
 from mimic_ros.messages.templates import Element, Template
 from mimic_ros.messages.transforms import TF, link, transforms_template
@@ -28,6 +28,7 @@ class ActorFeed:
         self._plan, self._cast = plan, Cast(plan.scene)
         cast = self._cast
         self._frames = plan.wiring.actor_frames(plan.scene)
+        self._ids = id_texts(cast.actors)
         self._links = [link(plan.wiring.frames.world, frame) for frame in self._frames]
         self._owners = np.repeat(np.arange(len(cast.actors), dtype=np.int32), np.diff(cast.bounds))
         inside = (cast.instants >= plan.window.start) & (cast.instants < plan.window.end)
@@ -104,7 +105,10 @@ class ActorFeed:
         return Source([DETAILS], due if cast.actors else due[:0], render, is_state=True)
 
     def _records(self, owners: Sequence[int]) -> list[ActorRecord]:
-        return [actor_record(each, self._frames[each], self._cast.actors[each]) for each in owners]
+        return [
+            actor_record(each, self._frames[each], self._ids[each], self._cast.actors[each])
+            for each in owners
+        ]
 
     def _add_velocities(self, details: Details, owner: int, row: int) -> None:
         trajectory, frame = self._cast.actors[owner].trajectory, self._frames[owner]

@@ -3,33 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
-
-import numpy as np
+from typing import Literal, TypeAlias, get_args
 
 from mimic_ros.errors import MimicError, UsageError, suggestion
-from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.geometry.time import FOREVER, Window, format_instant, to_nanoseconds
 from mimic_ros.rig.model import ImageForm
+from mimic_ros.scene.model import Scene
+from mimic_ros.scene.names import sensor_tokens
 
 Publish: TypeAlias = Literal["sensors", "localization", "all"]
-
-FOREVER = 2**62
-
-
-class Window(NamedTuple):
-    """The instants from `start` up to, but not including, `end`."""
-
-    start: int = -FOREVER
-    end: int = FOREVER
-
-    def rows(self, instants: Integers) -> slice:
-        """The part of sorted instants that lies inside."""
-        return slice(*np.searchsorted(instants, self).tolist())
-
-    def inside(self, instants: Integers) -> Integers:
-        """Those of the sorted instants that lie inside."""
-        return instants[self.rows(instants)]
 
 
 @dataclass(frozen=True)
@@ -48,15 +30,19 @@ class Selection:
         if self.duration is not None and not 0 < self.duration <= math.inf:
             raise UsageError(f"--duration is {self.duration}; give more than 0 seconds")
 
-    def window(self, first: int) -> Window:
-        """The window for a source whose first instant is `first`."""
+    def window(self, source: object, first: int, last: int) -> Window:
+        """The window for a source that lasts from `first` to `last`."""
         start = first + int(to_nanoseconds(self.start))
+        if start > last:
+            problem = f"lasts {format_instant(last - first)} s, so nothing follows --start"
+            raise MimicError(f"{source}: {problem}; give seconds from the first instant")
         endless = self.duration is None or self.duration >= 2**31
         end = FOREVER if endless else start + int(to_nanoseconds(self.duration or 0))
         return Window(start if self.start else -FOREVER, min(end, FOREVER))
 
-    def chosen(self, source: object, names: Sequence[Sequence[str]]) -> list[bool]:
-        """For each sensor, given all the names that it answers to, whether it is wanted."""
+    def chosen(self, source: object, scene: Scene) -> list[bool]:
+        """For each sensor, whether it is wanted, by its name or by the token made of that."""
+        names = list(zip([each.name for each in scene.sensors], sensor_tokens(scene), strict=True))
         if self.sensors is None:
             return [True] * len(names)
         known = {name for aliases in names for name in aliases}

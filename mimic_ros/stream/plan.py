@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from mimic_ros.errors import MimicError
 from mimic_ros.geometry.arrays import Floats, Integers, distinct
-from mimic_ros.geometry.time import SECOND, format_instant
+from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.geometry.track import Track
 from mimic_ros.rig.model import LoadedRig
 from mimic_ros.rig.wiring import Wiring, wire
-from mimic_ros.scene.edits import map_sensors
+from mimic_ros.scene.edits import keep_sensors
 from mimic_ros.scene.model import Scene
-from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.scene.span import all_instants, light_trace
-from mimic_ros.stream.options import SendOptions, Window
+from mimic_ros.stream.options import SendOptions
 
 if TYPE_CHECKING:
     from mimic_ros.scene.osi import LightTrace
@@ -63,16 +61,11 @@ def make_plan(scene: Scene, name: object, rig: LoadedRig, options: SendOptions) 
     lights = light_trace(scene, ego)
     instants = all_instants(scene, lights)
     first, last = int(instants[0]), int(instants[-1])
-    window = options.selection.window(first)
-    if window.start > last:
-        problem = f"lasts {format_instant(last - first)} s, so nothing follows --start"
-        raise MimicError(f"{name}: {problem}; give seconds from the first instant")
+    window = options.selection.window(name, first, last)
     edges = np.array([max(window.start, first), min(window.end - 1, last)])
 
-    aliases = list(zip([each.name for each in scene.sensors], sensor_tokens(scene), strict=True))
-    chosen = options.selection.chosen(name, aliases)
-    wanted = iter(chosen)
-    scene = map_sensors(scene, lambda sensor: sensor if next(wanted) else None)
+    chosen = options.selection.chosen(name, scene)
+    scene = keep_sensors(scene, chosen)
     wiring.routes = [route for route, keep in zip(wiring.routes, chosen, strict=True) if keep]
     if options.publish != "all":
         scene, lights = replace(scene, actors=[], traffic_lights=None), None

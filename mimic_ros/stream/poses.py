@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import astuple
 
 from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.geodesy import to_geodetic
 from mimic_ros.geometry.poses import IDENTITY_POSE
 from mimic_ros.geometry.track import Track
 from mimic_ros.messages import motion, types
@@ -66,7 +68,7 @@ def _track_source(topic: Topic, template: Template, track: Track) -> Source:
 
 
 def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[Source]:
-    """Odometry, and the own trajectory of each sensor that has one."""
+    """Odometry, fixes, and the own trajectory of each sensor that has one."""
     if not plan.localized:
         return
     frames, rows = plan.wiring.frames, plan.window.rows(plan.ego.instants)
@@ -74,6 +76,11 @@ def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[Source]:
     states = Track(plan.ego.instants[rows], np.hstack([plan.ego.poses[rows], twists[rows]]))
     topic = Topic(plan.wiring.topics.odometry, types.ODOMETRY)
     yield _track_source(topic, motion.odometry_template(frames.world, frames.vehicle), states)
+    if origin := plan.scene.geodetic_origin:
+        places = Track(states.instants, to_geodetic(states.poses[:, :3], astuple(origin)))
+        yield _track_source(
+            Topic(plan.wiring.topics.fix, types.FIX), motion.fix_template(frames.vehicle), places
+        )
     for feed in feeds:
         if (trajectory := feed.sensor.trajectory) is not None:
             track = plan.scene.track(trajectory)

@@ -10,6 +10,7 @@ import numpy as np
 from mimic_ros.messages import cdr, clouds, images, types
 from mimic_ros.messages.camera_info import encode_camera_info
 from mimic_ros.messages.manifest import DETAILS, Details, flags_of, json_message, usual_flags
+from mimic_ros.messages.radar_scans import encode_radar_scan
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig.wiring import Route
 from mimic_ros.scene.images import ImageFile
@@ -41,7 +42,10 @@ class SensorFeed:
         """The sensor's events."""
         if isinstance(self.sensor, Camera):
             return self._camera_source(self.sensor)
-        topic = Topic(self.route.topic, types.CLOUD)
+        topic = Topic(
+            self.route.topic,
+            types.RADAR_SCAN if self.route.message == "radar_scan" else types.CLOUD,
+        )
         return Source(
             [topic, DETAILS], self.sweeps.ends, lambda i, clock: self._cloud(topic, i, clock)
         )
@@ -78,7 +82,7 @@ class SensorFeed:
             if route.raw:
                 image = images.encode_raw(route.frame, stamp, file.pixels())
             else:
-                image = images.encode_compressed(route.frame, stamp, file.header, file.data)
+                image = images.encode_compressed(route.frame, stamp, file.header, file.encoded())
             undistorted = getattr(frame, "undistorded", False)
             calibration = cdr.restamped(
                 info(undistorted, file.header.width, file.header.height), stamp
@@ -95,10 +99,12 @@ class SensorFeed:
         frame, instant = self.frames[index], int(self.sweeps.stamps[index])
         stamp, height = clock(instant), getattr(frame, "height", 1)
         stored = read_ply(frame.filepath, height)
+        if topic.type == types.RADAR_SCAN:
+            return [Message(topic, encode_radar_scan(self.route.frame, stamp, stored))]
         points = clouds.wire_points(stored)
         dense = not getattr(frame, "has_missing_points", False) and clouds.all_finite(points)
         points = clouds.shifted_points(points, instant, stamp - instant)
-        own_rgb = not {"rgb", "rgba"}.isdisjoint(stored.dtype.names or ())
+        own_rgb = "rgb" in (stored.dtype.names or ())
         cloud = clouds.encode_cloud(self.route.frame, stamp, points, height, dense)
         return [*self._details(index, stamp, own_rgb=own_rgb), Message(topic, cloud)]
 

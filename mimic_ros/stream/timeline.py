@@ -12,6 +12,7 @@ from mimic_ros.messages.templates import Element
 from mimic_ros.messages.transforms import TF_STATIC, transforms_template
 from mimic_ros.messages.types import Message
 from mimic_ros.parallel import ordered_map
+from mimic_ros.scene.model import frames_of
 from mimic_ros.stream import poses
 from mimic_ros.stream.actors import ActorFeed
 from mimic_ros.stream.plan import Plan
@@ -72,6 +73,7 @@ class Timeline:
             scene=hollow_scene(self.plan.scene),
             wiring=self.plan.wiring,
             usual_flags=[feed.usual_flags for feed in self.feeds],
+            frameless=[not frames_of(feed.sensor) for feed in self.feeds],
         )
         message, template = json_message(manifest), transforms_template(links)
 

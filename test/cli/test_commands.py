@@ -44,7 +44,7 @@ def test_check_fails_on_errors_and_not_on_warnings(draft, cli):
 
 def test_a_path_that_is_no_source_is_named(refused, tmp_path):
     assert "does not exist" in refused("info", tmp_path / "new\nline")
-    assert "is not a scene" in refused("to-bag", tmp_path, tmp_path / "bag")
+    assert "is not a scene or a bag" in refused("to-bag", tmp_path, tmp_path / "bag")
 
 
 def test_demo_makes_a_scene_and_its_bag(cli, tmp_path):

@@ -98,7 +98,7 @@ class Draft:
         }
         return self._add("radars", name, usual | attributes)
 
-    def actor(self, name, times, **attributes):
+    def actor(self, name, times, /, **attributes):
         lane = 3 * len(self.json["actors"])
         usual = {
             "id": name,

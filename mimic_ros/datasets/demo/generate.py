@@ -14,11 +14,12 @@ from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.geometry.time import SECOND, to_nanoseconds
 from mimic_ros.parallel import ordered_map
 from mimic_ros.scene import model
+from mimic_ros.scene.layout import LIGHTS_FILE
 from mimic_ros.scene.osi import place
 from mimic_ros.scene.osi_files import append_to_trace
 from mimic_ros.scene.ply import write_ply
 from mimic_ros.scene.scene_json import write_json
-from mimic_ros.scene.storage import LIGHTS_FILE, SCENE_FILE
+from mimic_ros.scene.storage import SCENE_FILE
 
 TIME_ORIGIN = 1_750_000_000 * SECOND
 _POSE_RATE = 50

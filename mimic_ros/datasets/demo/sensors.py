@@ -9,11 +9,10 @@ from mimic_ros.datasets.demo import street
 from mimic_ros.datasets.demo.raycast import Sight, cast
 from mimic_ros.geometry.arrays import Floats, Pixels, Points
 from mimic_ros.geometry.lens import Lens
-from mimic_ros.geometry.poses import matrix_from_euler
+from mimic_ros.geometry.poses import OPTICAL_TO_BODY, matrix_from_euler
 from mimic_ros.scene import model
 
 PERIOD = 0.1
-_OPTICAL_TO_BODY = matrix_from_euler((0, 0, 0), (-np.pi / 2, 0, -np.pi / 2))
 _HAZE, _ZENITH = np.array([214, 226, 238]), np.array([70, 130, 220])
 _LIDAR_RANGE, _RADAR_RANGE = 100.0, 90.0
 _RADAR_AZIMUTHS, _RADAR_ELEVATIONS = np.radians(np.arange(-50, 50.1, 0.8)), np.radians([-0.4, 0.4])
@@ -48,7 +47,7 @@ def cameras(width: int = 640, height: int = 360) -> list[model.Camera]:
                 height=height,
             ),
             distortion_parameters=distortion,
-            extrinsics=matrix_from_euler((1.7, y, 1.6), (0, 0.02, yaw)) @ _OPTICAL_TO_BODY,
+            extrinsics=matrix_from_euler((1.7, y, 1.6), (0, 0.02, yaw)) @ OPTICAL_TO_BODY,
             images_data=[],
         )
         for number, (name, kind, focal, distortion, y, yaw) in enumerate(rows)

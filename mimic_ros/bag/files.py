@@ -1,0 +1,27 @@
+"""Which files make up a bag."""
+
+import re
+from pathlib import Path
+
+from mimic_ros.bag.metadata import METADATA_FILE
+
+_BAG_FILE = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd?)?", re.IGNORECASE | re.DOTALL)
+
+
+def bag_files(path: Path) -> list[Path]:
+    """The files of the bag at `path`, in order; none if it is no bag.
+
+    The files themselves say all that metadata.yaml does, and are there when it is not.
+    """
+    folder = path.parent if path.name == METADATA_FILE else path
+    if not folder.is_dir():
+        return [path] if path.is_file() and path.suffix.lower() != ".json" else []
+    names = {
+        each.name for each in folder.iterdir() if _BAG_FILE.fullmatch(each.name) and each.is_file()
+    }
+    # Other tools leave an unpacked copy beside a packed file.
+    names -= {Path(name).stem for name in names}
+    return [
+        folder / name
+        for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    ]

@@ -1,0 +1,145 @@
+"""Bag, or any other source, to scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError
+from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.jobs.info import SourceInfo, describe
+from mimic_ros.jobs.progress import Progress, silent
+from mimic_ros.jobs.sources import Opened, open_source
+from mimic_ros.output import staged
+from mimic_ros.rig.model import Rig, load_rig
+from mimic_ros.rig.text import rig_text
+from mimic_ros.rig.wiring import rig_for
+from mimic_ros.scene import checks
+from mimic_ros.scene.crop import Cropper
+from mimic_ros.scene.edits import keep_sensors
+from mimic_ros.scene.layout import lay_out
+from mimic_ros.scene.model import Scene, frames_of
+from mimic_ros.scene.rebase import spelt_out
+from mimic_ros.scene.scene_json import write_json
+from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
+from mimic_ros.stream.options import Selection, require_choice
+
+RawImages: TypeAlias = Literal["png", "jpeg"]
+
+
+@dataclass(frozen=True)
+class SceneSummary:
+    """What `bag_to_scene` wrote. `errors` lists what fails `strict`; the scenes stay all the same."""
+
+    path: Path
+    scenes: list[Path]
+    info: SourceInfo
+    errors: list[Fault]
+
+
+def bag_to_scene(
+    source: object,
+    scene: PathLike,
+    *,
+    images: RawImages = "png",
+    config: PathLike | None = None,
+    start: float = 0.0,
+    duration: float | None = None,
+    sensors: Sequence[str] | str | None = None,
+    split: float | None = None,
+    poses: PathLike | None = None,
+    strict: bool = False,
+    root: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> SceneSummary:
+    """Write a bag as a scene folder or, with `split`, as numbered scenes inside that folder.
+
+    The options are those of `mimic-ros to-scene`. On any error, `scene` is left as it was.
+    """
+    require_choice("--images", images, RawImages)
+    if split is not None and not 0.001 <= split < 2**31:
+        raise UsageError(f"--split is {split}; give the seconds that each scene should last")
+    path, selection, rig = Path(scene), Selection(start, duration, sensors), load_rig(config)
+    inputs = [Path(each) for each in (source, poses) if isinstance(each, str | Path)]
+    # Entered first, so that a destination in the way is named before a long read.
+    with staged(path, force=force, objection=why_not_scenes, sources=inputs) as draft:
+        opened = open_source(source, rig, root=root, poses=poses, lossy=images == "jpeg")
+        if not opened.bag and any(
+            each.resolve().is_relative_to(path.resolve())
+            for each in chain(opened.paths, files_of(opened.scene))
+        ):
+            raise MimicError(f"{path}: holds files of the source; choose another name")
+        chosen, pieces = _pieces(opened, selection, split)
+        writer = _Writer(
+            opened, chosen, strict, progress, sum(_frame_count(each) for each in pieces)
+        )
+        names = [""] if split is None else [f"{number:04d}" for number in range(len(pieces))]
+        written = [
+            writer.write(piece, draft / name) for piece, name in zip(pieces, names, strict=True)
+        ]
+        if writer.total and not any(map(_frame_count, written)):
+            raise MimicError(
+                f"{opened.name}: no frame can be read ({opened.notes()[0]}); restore the bag from a copy"
+            )
+        info = describe(opened, written, writer.rig)
+    return SceneSummary(
+        path, [path / name for name in names], info, list(dict.fromkeys(writer.errors))
+    )
+
+
+def _frame_count(scene: Scene) -> int:
+    return sum(len(frames_of(sensor)) for sensor in scene.sensors)
+
+
+def _pieces(
+    opened: Opened, selection: Selection, split: float | None
+) -> tuple[list[bool], list[Scene]]:
+    chosen = selection.chosen(opened.name, opened.scene)
+    scenes = [opened.scene]
+    if split is not None or selection.start or selection.duration is not None:
+        cropper = Cropper(opened.scene, opened.bag.assembly.clock_offsets if opened.bag else {})
+        first, last = cropper.instants[[0, -1]].tolist() if len(cropper.instants) else (0, 0)
+        window = selection.window(opened.name, first, last)
+        windows = (
+            [window] if split is None else list(cropper.pieces(window, int(to_nanoseconds(split))))
+        )
+        scenes = [cropper.crop(each) for each in windows or [window]]
+    return chosen, [keep_sensors(scene, chosen) for scene in scenes]
+
+
+@dataclass
+class _Writer:
+    opened: Opened
+    chosen: list[bool]
+    strict: bool
+    progress: Progress
+    total: int
+    done: int = 0
+    errors: list[Fault] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.rig: Rig = rig_for(self.opened.scene, self.opened.rig, self.chosen)
+        if bag := self.opened.bag:
+            self._topics = [topics[0] for topics in compress(bag.assembly.topics, self.chosen)]
+            for topics in compress(bag.assembly.topics, (not keep for keep in self.chosen)):
+                for topic in topics:
+                    bag.findings.withdraw(topic, "not among --sensors")
+
+    def write(self, piece: Scene, folder: Path) -> Scene:
+        scene = lay_out(piece, folder, self._advance, self._damaged if self.opened.bag else None)
+        if self.strict:
+            scene = spelt_out(scene)
+            self.errors += (*checks.unknowns(scene), *checks.strict_faults(scene))
+        write_json(scene, folder / SCENE_FILE, folder)
+        (folder / RIG_FILE).write_text(rig_text(self.rig, scene), "utf-8")
+        return scene
+
+    def _advance(self, frames: int) -> None:
+        self.done += frames
+        self.progress(self.done, self.total)
+
+    def _damaged(self, sensor: int, error: DamagedError) -> None:
+        if self.opened.bag:
+            self.opened.bag.findings.damaged(self._topics[sensor], error.cause)

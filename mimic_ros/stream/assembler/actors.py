@@ -1,0 +1,148 @@
+"""Actors from tracked detections."""
+
+from array import array
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mimic_ros.errors import DamagedError, counted
+from mimic_ros.geometry.arrays import Flags, Floats, Integers
+from mimic_ros.geometry.poses import compose
+from mimic_ros.messages import types
+from mimic_ros.messages.actors import decode_detections
+from mimic_ros.scene.model import Actor, ActorDimensions, BoxType, trajectory_of
+from mimic_ros.stream.assembler.context import Context, Ego
+from mimic_ros.stream.assembler.discovery import words
+from mimic_ros.stream.assembler.payloads import read_message
+from mimic_ros.stream.assembler.streams import Bulk, Series
+from mimic_ros.stream.assembler.tf_tree import is_world_name
+
+_BOX_WORDS: dict[BoxType, str] = {
+    "bicycle": "bicycle bike cyclist bicyclist motorcycle motorbike motorcyclist scooter",
+    "pedestrian": "pedestrian person human people walker child adult",
+    "vehicle": "vehicle car truck bus van trailer tram lorry suv pickup",
+    "sign": "sign",
+}
+_STILL = 0.5  # Metres that the box of a parked car may wander.
+
+
+def box_type(label: str) -> BoxType:
+    """MIMIC's class for a data set's or a tracker's label."""
+    said = set(words(label))
+    if said & {"rack", "wheelchair", "stroller"}:
+        return "unknown"
+    return next(
+        (kind for kind, known in _BOX_WORDS.items() if said & set(known.split())), "unknown"
+    )
+
+
+@dataclass
+class _Seen:
+    rows: "array[int]" = field(default_factory=lambda: array("q"))
+    numbers: "array[float]" = field(default_factory=lambda: array("d"))  # A pose and a size.
+    labels: Counter[str] = field(default_factory=Counter)
+
+
+def find_actors(context: Context, ego: Ego) -> tuple[list[Actor], str | None]:
+    """The actors of the one topic that tracks them, and that topic."""
+    wanted, findings = context.rig.topics.actors, context.findings
+    bulks = [
+        each
+        for each in context.streams.bulks.values()
+        if each.type == types.DETECTIONS and not findings.decided(each.topic)
+    ]
+    bulks.sort(
+        key=lambda each: (each.topic != wanted, "track" not in each.topic, -len(each), each.topic)
+    )
+    actors, source = [], None
+    for bulk in bulks:
+        if {"light", "lights", "signals"} & set(words(bulk.topic)) and bulk.topic != wanted:
+            findings.leave(bulk.topic, "traffic lights, which are taken only as OSI")
+        elif source:
+            findings.leave(
+                bulk.topic, f"the actors come from {source}; `topics: {{actors: TOPIC}}` chooses"
+            )
+        elif actors := tracked_actors(context, bulk, ego):
+            findings.take(source := bulk.topic, counted(len(actors), "actor"))
+    return actors, source
+
+
+def tracked_actors(context: Context, bulk: Bulk, ego: Ego) -> list[Actor]:
+    """An actor for each id, with its median size and its most frequent label."""
+    seen: dict[str, _Seen] = defaultdict(_Seen)
+    for row in range(len(bulk)):
+        try:
+            sightings = read_message(bulk, row, decode_detections)
+        except DamagedError as error:
+            context.findings.damaged(bulk.topic, error)
+            continue
+        for sighting in sightings:
+            each = seen[sighting.id]
+            each.rows.append(row)
+            each.numbers.extend(sighting.pose + sighting.size)
+            each.labels[sighting.label] += 1
+    nameless = seen.pop("", _Seen())
+    if not seen:
+        context.findings.leave(bulk.topic, "its detections have no ids, so they are not tracks")
+        return []
+    frames2world, known = _frames_in_world(context, bulk, ego)
+    actors = [
+        actor
+        for name, each in seen.items()
+        if (actor := _actor(context, bulk, name, each, frames2world, known))
+    ]
+    total = len(nameless.rows) + sum(len(each.rows) for each in seen.values())
+    if not actors:
+        context.findings.leave(
+            bulk.topic, f"nothing places its frame {bulk.shapes[0].frame!r} in the world"
+        )
+    elif lost := total - sum(len(actor.trajectory.timestamps) for actor in actors):
+        context.findings.note(
+            f"{bulk.topic}: {counted(lost, 'detection')} left out, with no id or no pose, or repeated"
+        )
+    return actors
+
+
+def _frames_in_world(context: Context, bulk: Bulk, ego: Ego) -> tuple[Floats, Flags]:
+    poses, known = np.zeros((len(bulk), 7)), np.zeros(len(bulk), bool)
+    frames = np.array([shape.frame for shape in bulk.shapes], object)
+    for frame in set(frames):
+        rows: Integers = np.flatnonzero(frames == frame)
+        stamps, world = (
+            bulk.stamps[rows],
+            ego.world or (frame if not len(ego.track) and is_world_name(frame) else ""),
+        )
+        poses[rows], known[rows] = context.tree.lookup(world, frame, stamps)
+        if not known[rows].any():
+            (vehicle, vehicle_known), (relative, joined) = (
+                ego.track.at(stamps),
+                context.tree.lookup(ego.vehicle, frame, stamps),
+            )
+            poses[rows], known[rows] = compose(vehicle, relative), vehicle_known & joined
+    return poses, known
+
+
+def _actor(
+    context: Context, bulk: Bulk, name: str, seen: _Seen, frames2world: Floats, known: Flags
+) -> Actor | None:
+    rows, numbers = np.array(seen.rows), np.array(seen.numbers).reshape(-1, 10)
+    kept = known[rows] & (np.abs(numbers) < 1e9).all(axis=1)
+    rows, numbers = rows[kept], numbers[kept]
+    numbers[~numbers[:, 3:7].any(axis=1), 6] = 1  # ROS 1 leaves an unset orientation all zero.
+    stamps, poses = bulk.stamps[rows], compose(frames2world[rows], numbers[:, :7])
+    track = Series(bulk.topic, bulk.type, stamps, stamps, "", "", poses).track()
+    if not len(track):
+        return None
+    length, width, height = np.median(np.abs(numbers[:, 7:]), axis=0).tolist()
+    label = seen.labels.most_common(1)[0][0]
+    return Actor(
+        id=name,
+        dimensions=ActorDimensions(length=length, width=width, height=height),
+        boxtype=box_type(label),
+        original_boxtype=label or None,
+        # Seen once, it is not known to stay, so it must not exist throughout.
+        dynamic=len(track) == 1
+        or bool(np.linalg.norm(np.ptp(track.poses[:, :3], axis=0)) > _STILL),
+        trajectory=trajectory_of(track, context.zero),
+    )

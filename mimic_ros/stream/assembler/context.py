@@ -1,0 +1,59 @@
+"""What every step of assembling works on."""
+
+from dataclasses import dataclass, field
+
+from mimic_ros.geometry.arrays import Floats, Integers
+from mimic_ros.geometry.time import to_seconds
+from mimic_ros.geometry.track import NO_TRACK, Track
+from mimic_ros.rig.model import Rig, SensorRig
+from mimic_ros.scene.model import GeodeticOrigin, Sensor
+from mimic_ros.stream.assembler.findings import Findings
+from mimic_ros.stream.assembler.payloads import Payloads
+from mimic_ros.stream.assembler.streams import Streams, Timed
+from mimic_ros.stream.assembler.tf_tree import TfTree
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A stamp is `shift` after its instant, and an instant is `origin` after its timestamp."""
+
+    streams: Streams
+    tree: TfTree
+    rig: Rig
+    findings: Findings
+    payloads: Payloads
+    origin: int
+    shift: int = 0
+
+    @property
+    def zero(self) -> int:
+        """The stamp of timestamp 0."""
+        return self.origin + self.shift
+
+    def timestamps(self, stamps: Integers) -> list[float]:
+        """Stamps as the scene's seconds."""
+        seconds: list[float] = to_seconds(stamps - self.zero).tolist()
+        return seconds
+
+
+@dataclass(eq=False)
+class Ego:
+    """The vehicle's poses by stamp, and where they came from."""
+
+    world: str = ""
+    vehicle: str = ""
+    track: Track = NO_TRACK
+    linear: Floats | None = None
+    angular: Floats | None = None
+    stream: Timed | None = None
+    geodetic_origin: GeodeticOrigin | None = None
+
+
+@dataclass(eq=False)
+class Found:
+    """A sensor, the rig entry that leads to it, and the stream that it came from."""
+
+    sensor: Sensor
+    entry: SensorRig
+    stream: Timed | None = None
+    topics: list[str] = field(default_factory=list)

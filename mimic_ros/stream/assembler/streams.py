@@ -1,0 +1,88 @@
+"""What the inbox has gathered: one stream for each thing that was said over time."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
+from mimic_ros.geometry.poses import normalised, usable
+from mimic_ros.geometry.track import Track
+from mimic_ros.messages.images import ImageShape
+from mimic_ros.messages.manifest import ActorRecord, Details, Manifest
+from mimic_ros.rig.calibration import Calibration
+from mimic_ros.stream.received import Channel, Load
+
+
+@dataclass(eq=False)
+class Timed:
+    """Header stamps and receive times, in the order of the bag."""
+
+    topic: str
+    type: str
+    stamps: Integers
+    received: Integers
+
+    def __len__(self) -> int:
+        return len(self.stamps)
+
+
+@dataclass(eq=False)
+class Bulk(Timed):
+    """Messages that have not been read beyond their start. Only images have more than a frame."""
+
+    shapes: list[ImageShape]
+    loads: list[Load]
+    ranks: Integers
+    written_stamps: Integers  # As in the messages, whatever becomes of `stamps`.
+
+
+@dataclass(eq=False)
+class Series(Timed):
+    """Rows of numbers that place `child` in `frame`, or that a sensor in `frame` measured."""
+
+    frame: str
+    child: str
+    values: Floats
+    static: bool = False
+
+    def pose_rows(self) -> Integers:
+        """The rows with a real pose, by time. Of several at one instant, the last to arrive."""
+        rows = np.flatnonzero(usable(self.values[:, :7]))
+        rows = rows[np.argsort(self.stamps[rows], kind="stable")]
+        return rows[np.searchsorted(self.stamps[rows], distinct(self.stamps[rows]), "right") - 1]
+
+    def track(self) -> Track:
+        """The poses of `pose_rows`."""
+        rows = self.pose_rows()
+        return Track(self.stamps[rows], normalised(self.values[rows, :7]))
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """A CameraInfo that differed from the one before it."""
+
+    stamp: int
+    received: int
+    frame: str
+    calibration: Calibration
+
+
+@dataclass
+class Streams:
+    """Everything in a bag that can become part of a scene."""
+
+    channels: list[Channel]
+    bulks: dict[str, Bulk] = field(default_factory=dict)
+    series: list[Series] = field(default_factory=list)
+    links: list[Series] = field(default_factory=list)
+    calibrations: dict[str, list[Calibrated]] = field(default_factory=dict)
+    manifests: list[Manifest] = field(default_factory=list)
+    frame_details: dict[tuple[str, int, int], Details] = field(default_factory=dict)
+    actors: dict[str, ActorRecord] = field(default_factory=dict)
+    # By attribute and owner: stamps, and three numbers for each.
+    velocities: dict[tuple[str, str], tuple[Any, Any]] = field(default_factory=dict)
+
+    def busiest(self, topic: str) -> Series | None:
+        """The series of a topic. One that changes its frames has several."""
+        return max((each for each in self.series if each.topic == topic), key=len, default=None)

@@ -1,0 +1,46 @@
+"""Messages on their way in, as a bag's reader hands them to the assembler."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeAlias
+
+from mimic_ros.messages import motion, types
+from mimic_ros.messages.types import Bytes
+
+PEEK_SIZE = 2048
+
+
+class Need(IntEnum):
+    """How much of a message the assembler looks at while the bag is read."""
+
+    NOTHING = 0
+    START = 1  # At least `PEEK_SIZE` bytes. The rest is loaded later, if at all.
+    WHOLE = 2
+
+
+NEEDS = {
+    **dict.fromkeys(
+        (types.IMAGE, types.COMPRESSED_IMAGE, types.CLOUD, types.RADAR_SCAN), Need.START
+    ),
+    **dict.fromkeys((types.DETECTIONS, types.BYTE_ARRAY), Need.START),
+    **dict.fromkeys(
+        (types.TRANSFORMS, types.CAMERA_INFO, types.STRING, *motion.WIDTHS), Need.WHOLE
+    ),
+}
+
+
+@dataclass(eq=False, slots=True)
+class Channel:
+    """One topic of one type, with how many messages have been seen on it."""
+
+    topic: str
+    type: str
+    encoding: str = "cdr"
+    need: Need = Need.NOTHING
+    count: int = 0
+
+
+Load: TypeAlias = Callable[[], Bytes]
+# A channel, the receive time, as much of the message as is needed, and how to get all of it.
+Received: TypeAlias = tuple[Channel, int, Bytes, Load]

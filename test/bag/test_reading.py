@@ -1,0 +1,214 @@
+import shutil
+import sqlite3
+import tracemalloc
+
+import numpy as np
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+from mcap.writer import CompressionType
+from mcap.writer import Writer as McapWriter
+from rosbags import rosbag1
+from rosbags.rosbag2 import CompressionFormat, CompressionMode
+from rosbags.typesys import Stores, get_typestore
+
+from helpers.drafts import ply_points, some_points
+from helpers.foreign import LIDAR_MOUNT, Foreign, ns
+from mimic_ros import MimicError, bag_to_scene, load_scene, source_info
+from mimic_ros.messages import types
+
+TIMES = np.arange(10) / 5
+
+
+@pytest.fixture
+def drive(foreign):
+    foreign.vehicle()
+    for index, at in enumerate(TIMES):
+        foreign.cloud(at=at, points=some_points(3000, seed=index))
+    return foreign
+
+
+def assert_whole(bag, out, **options):
+    scene = load_scene(bag_to_scene(bag, out, **options).path)
+    (lidar,) = scene.sensors
+    np.testing.assert_allclose(lidar.extrinsics, LIDAR_MOUNT, atol=1e-12)
+    for frame in lidar.lidar_pcds_data:
+        np.testing.assert_array_equal(
+            ply_points(frame.filepath), some_points(3000, seed=round(frame.timestamp * 5))
+        )
+    return [frame.timestamp for frame in lidar.lidar_pcds_data]
+
+
+@pytest.mark.parametrize(
+    ("storage", "version", "mode"),
+    [
+        ("mcap", 9, "STORAGE"),
+        ("mcap", 8, "MESSAGE"),
+        ("mcap", 8, "FILE"),
+        ("sqlite3", 9, "NONE"),
+        ("sqlite3", 8, "MESSAGE"),
+        ("sqlite3", 8, "FILE"),
+    ],
+)
+def test_any_storage_converts_as_a_folder_or_a_bare_file(drive, tmp_path, storage, version, mode):
+    drive.raw("/custom", "acme_msgs/msg/Secret", ns(1), b"\0\1\0\0\7")
+    bag = drive.write(
+        "a?b#c%41" if storage == "mcap" else "bag",
+        storage,
+        version,
+        (CompressionMode[mode], CompressionFormat.ZSTD),
+    )
+    bag = bag.rename(tmp_path / "x?y#z%41")
+    assert assert_whole(bag, tmp_path / "folder") == TIMES.tolist()
+    (bag / "metadata.yaml").unlink()
+    assert assert_whole(bag, tmp_path / "no_metadata") == TIMES.tolist()
+    (file,) = bag.iterdir()
+    assert assert_whole(file, tmp_path / "bare") == TIMES.tolist()
+
+
+@pytest.mark.parametrize("version", [4, 5, 6, 7])
+def test_an_old_bag_without_type_definitions_converts(drive, tmp_path, version):
+    bag = drive.write(storage="sqlite3")
+    with sqlite3.connect(bag / "bag.db3") as database:
+        database.executescript(
+            "DROP TABLE message_definitions; DROP TABLE schema; DROP TABLE metadata;"
+        )
+    metadata = bag / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("version: 8", f"version: {version}"))
+    assert assert_whole(bag, tmp_path / "out") == TIMES.tolist()
+
+
+def test_static_transforms_count_from_the_first_part_and_from_before_the_start(drive, tmp_path):
+    (folder := tmp_path / "split").mkdir()
+    for number, (start, end) in {2: (0, 1), 10: (1, 9)}.items():
+        part = Foreign(tmp_path)
+        part.messages = [each for each in drive.messages if ns(start) <= each[2] < ns(end)]
+        shutil.move(part.write(f"p_{number}") / f"p_{number}.mcap", folder)
+    assert assert_whole(folder, tmp_path / "all") == TIMES.tolist()
+    assert assert_whole(folder, tmp_path / "late", start=1.3) == [1.4, 1.6, 1.8]
+
+
+def as_ros1(drive):
+    return [
+        (topic, kind, time, bytes(types.typestore().cdr_to_ros1(data, kind)))
+        for topic, kind, time, data in sorted(drive.messages, key=lambda m: m[2])
+    ]
+
+
+@pytest.mark.parametrize("codec", [None, "BZ2", "LZ4"])
+def test_a_ros1_bag_converts(drive, tmp_path, codec):
+    store, writer, links = (
+        get_typestore(Stores.ROS1_NOETIC),
+        rosbag1.Writer(tmp_path / "old.bag"),
+        {},
+    )
+    if codec:
+        writer.set_compression(writer.CompressionFormat[codec])
+    with writer:
+        for topic, kind, time, data in as_ros1(drive):
+            if topic not in links:
+                known = (
+                    {"typestore": store} if kind in store.types else {"msgdef": "", "md5sum": "0"}
+                )
+                links[topic] = writer.add_connection(topic, kind, **known)
+            writer.write(links[topic], time, data)
+    assert assert_whole(tmp_path / "old.bag", tmp_path / "out") == TIMES.tolist()
+
+
+def official_mcap(path, messages, encoding="cdr", **options):
+    with path.open("wb") as file:
+        writer, channels = McapWriter(file, **{"chunk_size": 100_000} | options), {}
+        writer.start("ros1" if encoding == "ros1" else "ros2")
+        for topic, kind, time, data in sorted(messages, key=lambda message: message[2]):
+            if topic not in channels:
+                channels[topic] = writer.register_channel(
+                    topic, encoding, writer.register_schema(kind.replace("/msg/", "/"), "", b"")
+                )
+            writer.add_message(channels[topic], time, bytes(data), time)
+        writer.finish()
+    return path
+
+
+def test_ros1_messages_in_mcap_convert(drive, tmp_path):
+    assert (
+        assert_whole(official_mcap(tmp_path / "a.mcap", as_ros1(drive), "ros1"), tmp_path / "out")
+        == TIMES.tolist()
+    )
+
+
+def test_big_endian_messages_convert(drive, tmp_path):
+    store = types.typestore()
+    drive.messages = [
+        (
+            *each[:3],
+            store.serialize_cdr(
+                store.deserialize_cdr(each[3], each[1]), each[1], little_endian=False
+            ),
+        )
+        for each in drive.messages
+    ]
+    assert assert_whole(drive.write(), tmp_path / "out") == TIMES.tolist()
+
+
+FORMS = [{"compression": each} for each in CompressionType] + [{"use_chunking": False}]
+
+
+@pytest.mark.parametrize("options", FORMS, ids=str)
+def test_an_mcap_cut_at_70_percent_gives_all_that_is_whole(drive, tmp_path, options):
+    path = official_mcap(tmp_path / "a.mcap", drive.messages, **options)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * 0.7)])
+    assert assert_whole(path, tmp_path / "out") in (TIMES[:6].tolist(), TIMES[:7].tolist())
+    assert "is cut short at byte" in source_info(path).notes[0]
+
+
+def test_a_database_that_was_cut_gives_its_start(drive, tmp_path):
+    path = drive.write(storage="sqlite3") / "bag.db3"
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * 0.7)])
+    assert len(assert_whole(path, tmp_path / "out")) >= 5
+
+
+def test_a_chunk_that_fails_its_checksum_is_skipped_and_named(drive, tmp_path):
+    path = official_mcap(tmp_path / "a.mcap", drive.messages, compression=CompressionType.NONE)
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    assert len(assert_whole(path, tmp_path / "out")) == 7
+    assert "fails its checksum" in source_info(path).notes[0]
+
+
+def test_a_message_that_unpacks_without_end_is_refused_in_bounded_memory(foreign, monkeypatch):
+    monkeypatch.setattr("mimic_ros.bag.compression.LARGEST_FRAME", 1 << 20)
+    foreign.cloud()
+    foreign.raw("/lidar/points", types.CLOUD, ns(2), zstandard.compress(bytes(200 << 20)))
+    tracemalloc.start()
+    foreign.convert()
+    assert tracemalloc.get_traced_memory()[1] < 40 << 20
+    tracemalloc.stop()
+    assert "1 damaged message skipped; the first unpacks to over" in foreign.said
+
+
+@given(st.data())
+def test_damage_anywhere_gives_a_scene_or_one_line(tmp_path_factory, data):
+    foreign = Foreign(tmp_path_factory.mktemp("damage"))
+    (
+        foreign.vehicle(0),
+        foreign.info(),
+        foreign.image(pixels=np.zeros((2, 2, 3), np.uint8)),
+        foreign.cloud(points=some_points(2)),
+    )
+    foreign.odometry("/odom", 1, LIDAR_MOUNT), foreign.detections(1, [("a", "car", LIDAR_MOUNT)])
+    path = official_mcap(
+        foreign.folder / "a.mcap", foreign.messages, use_chunking=False, use_summary_offsets=False
+    )
+    content = bytearray(path.read_bytes())
+    for at in data.draw(st.lists(st.integers(8, 4000), min_size=1, max_size=4)):
+        content[at : at + 4] = data.draw(
+            st.sampled_from([b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\xff\xff\xff\xff", b"../\n"])
+        )
+    path.write_bytes(content)
+    try:
+        load_scene(bag_to_scene(path, foreign.folder / "out").path)
+    except MimicError as error:
+        assert str(error).startswith(str(path))  # noqa: PT017
+    assert {each.name for each in foreign.folder.iterdir()} <= {"a.mcap", "out"}
