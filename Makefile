@@ -1,21 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# The ROS 2 releases to run the live tests on: kilted, jazzy, both, or none.
+ROS ?= kilted
+ROS_READY = $(ROS:%=.venv-%/.ready)
 
 .PHONY: demo test lint bench schema
 
 demo: $(VENV)/.product
 	$(BIN)/mimic-ros demo demo --force
 
-test: $(VENV)/.tools
-	$(BIN)/python -m pytest -n auto
+test: $(VENV)/.tools $(ROS_READY)
+	MIMIC_ROS_RELEASES="$(ROS)" $(BIN)/python -m pytest -n auto
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.tools
+bench: $(VENV)/.tools $(ROS_READY)
 	$(BIN)/python -m benchmarks.run $(ONLY)
 
 schema: $(VENV)/.product
@@ -30,3 +33,6 @@ $(VENV)/.product: setup.py
 $(VENV)/.tools: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
+
+.venv-%/.ready: test/live/make_environment.py test/live/interfaces.txt setup.py
+	$(PYTHON) $< .venv-$* $*
