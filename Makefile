@@ -11,7 +11,8 @@ demo: $(VENV)/.product
 	$(BIN)/mimic-ros demo demo --force
 
 test: $(VENV)/.tools $(ROS_READY)
-	MIMIC_ROS_RELEASES="$(ROS)" $(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto
+	for release in $(ROS); do $(BIN)/python test/live/isolated.py .venv-$$release -m pytest test/live || exit; done
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -19,7 +20,7 @@ lint: $(VENV)/.tools
 	$(BIN)/mypy
 
 bench: $(VENV)/.tools $(ROS_READY)
-	$(BIN)/python -m benchmarks.run $(ONLY)
+	ROS_ENVIRONMENT=.venv-$(firstword $(ROS)) $(BIN)/python -m benchmarks.run $(ONLY)
 
 schema: $(VENV)/.product
 	$(BIN)/python -c "from mimic_ros.scene.model import json_schema; print(json_schema())" > docs/scene.schema.json

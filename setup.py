@@ -1,6 +1,10 @@
 """Builds the package for pip and for colcon."""
 
+from glob import glob
+
 from setuptools import find_packages, setup
+
+NODES = ("scene_player", "scene_recorder", "scene_to_bag", "bag_to_scene")
 
 setup(
     name="mimic_ros",
@@ -13,6 +17,9 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/mimic_ros"]),
         ("share/mimic_ros", ["package.xml"]),
+        ("share/mimic_ros/launch", glob("launch/*.launch.py")),
+        ("share/mimic_ros/config", glob("config/*.*")),
+        ("share/mimic_ros/config/rigs", glob("config/rigs/*.yaml")),
     ],
     install_requires=[
         "apsw>=3.44",
@@ -48,5 +55,10 @@ setup(
             "types-tqdm",
         ],
     },
-    entry_points={"console_scripts": ["mimic-ros = mimic_ros.cli.main:run"]},
+    entry_points={
+        "console_scripts": [
+            "mimic-ros = mimic_ros.cli.main:run",
+            *(f"{node} = mimic_ros.cli.executables:{node}" for node in NODES),
+        ]
+    },
 )

@@ -1,6 +1,7 @@
 """Everything that `from mimic_ros import ...` gives."""
 
 from mimic_ros.errors import Fault, FaultsError, MimicError, UsageError
+from mimic_ros.geometry.lens import Lens
 from mimic_ros.jobs.check import CheckReport, check_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
@@ -40,6 +41,7 @@ __all__ = [
     "FaultsError",
     "GeodeticOrigin",
     "ImageData",
+    "Lens",
     "Lidar",
     "LidarIntrinsics",
     "LidarPointCloudData",

@@ -29,14 +29,14 @@ def staged(
     """
     try:
         target = Path(os.path.realpath(destination))
-        replacing = _replacing(destination, target, force, objection, sources)
+        replacing = must_replace(destination, force=force, objection=objection, sources=sources)
         target.parent.mkdir(parents=True, exist_ok=True)
         _remove_abandoned(target.parent)
         with _stage(target.parent) as stage:
             draft = stage / target.name
             yield draft
             if replacing:
-                _replace(draft, target)
+                replace_with(draft, target)
             elif _occupied(target):
                 raise MimicError(f"{destination}: appeared while we wrote; choose another name")
             else:
@@ -54,9 +54,9 @@ def unwritable(destination: object, error: OSError) -> MimicError:
     return MimicError(f"{destination}: cannot be written: {error.strerror or error}; {remedy}")
 
 
-def sync(path: Path) -> None:
+def sync(path: Path, *, recursive: bool = True) -> None:
     """Wait until a file, or a folder and all in it, is on the disk."""
-    for each in [*path.rglob("*"), path]:
+    for each in [*path.rglob("*"), path] if recursive else [path]:
         _sync_entry(each)
 
 
@@ -72,13 +72,15 @@ def _occupied(target: Path) -> bool:
     return any(target.iterdir()) if target.is_dir() else target.exists()
 
 
-def _replacing(
+def must_replace(
     shown: Path,
-    target: Path,
+    *,
     force: bool,
     objection: Callable[[Path], str | None],
-    sources: Iterable[Path],
+    sources: Iterable[Path] = (),
 ) -> bool:
+    """Whether something is at a destination that may be replaced. What may not be is an error."""
+    target = Path(os.path.realpath(shown))
     if target == Path.cwd() or os.path.ismount(target):
         raise MimicError(f"{shown}: is the current folder or a mount; name a new folder inside it")
     if not _occupied(target):
@@ -126,7 +128,8 @@ def _remove_abandoned(parent: Path) -> None:
                 os.close(descriptor)
 
 
-def _replace(draft: Path, target: Path) -> None:
+def replace_with(draft: Path, target: Path) -> None:
+    """Put `draft` in the place of `target`, once it is on the disk."""
     sync(draft)
     if draft.is_file() and target.is_file():
         draft.replace(target)

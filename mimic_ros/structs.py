@@ -150,7 +150,7 @@ def _scalar_reader(info: inspect.Type) -> Callable[[Any], Any]:
         choices = {_plain(str(choice)): str(choice) for choice in info.values}
         return lambda value: _choice(value, choices)
     readers: dict[type, Callable[[Any], Any]] = {
-        inspect.BoolType: _truth,
+        inspect.BoolType: truth,
         inspect.StrType: text,
         inspect.AnyType: _json_value,
         inspect.CustomType: _path,
@@ -196,10 +196,11 @@ def _choice(value: object, choices: dict[str, str]) -> str:
     raise UnfitError(f"is {reprlib.repr(value)}; {suggestion(str(words[-1]), choices.values())}")
 
 
-def _truth(value: object) -> bool:
-    if (truth := _TRUTHS.get(str(value).strip().lower())) is None:
+def truth(value: object) -> bool:
+    """`value` as true or false, however that was typed."""
+    if (found := _TRUTHS.get(str(value).strip().lower())) is None:
         raise UnfitError(expected("true or false", value))
-    return truth
+    return found
 
 
 def text(value: object) -> str:

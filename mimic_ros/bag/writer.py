@@ -69,6 +69,11 @@ class BagWriter:
             contents.first = time
         self._storage.write(channel, time, message.parts)
 
+    def flush(self) -> None:
+        """Hand all messages so far to the system. Only MCAP can be read before it is finished."""
+        if isinstance(self._storage, McapWriter):
+            self._storage.flush()
+
     def finish(self) -> int:
         """Make the bag whole, and return its size in bytes."""
         form = self._form

@@ -39,6 +39,48 @@ def to_scene(**options: Any) -> int:
     return 1 if summary.errors else 0
 
 
+def preview(**options: Any) -> int:
+    """`mimic-ros preview`."""
+    from mimic_ros.jobs.preview import make_preview
+
+    with progress_bar("preview") as progress:
+        path = make_preview(**options, progress=progress)
+    say(f"Wrote {path}")
+    return 0
+
+
+def rviz(**options: Any) -> int:
+    """`mimic-ros rviz`."""
+    from mimic_ros.jobs.rviz import write_rviz_layout
+
+    say(
+        f"Wrote {write_rviz_layout(**options).path}; open it with `rviz2 -d`, and `play` with the same options"
+    )
+    return 0
+
+
+def play(**options: Any) -> int:
+    """`mimic-ros play`."""
+    return _live("scene_player", "play", options)
+
+
+def record(**options: Any) -> int:
+    """`mimic-ros record`."""
+    return _live("scene_recorder", "record", options)
+
+
+def _live(name: str, job: str, options: dict[str, Any]) -> int:
+    from mimic_ros.cli import live
+    from mimic_ros.nodes.reporter import Reporter
+    from mimic_ros.nodes.runtime import ros_node
+
+    arguments = options.pop("ros_args")
+    with ros_node(name, ["--ros-args", *arguments] if arguments else []) as node:
+        return int(
+            getattr(live, job)(node, Reporter(say, lambda line: say(f"note: {line}")), **options)
+        )
+
+
 def info(source: str, json: bool, **options: Any) -> int:
     """`mimic-ros info`."""
     from mimic_ros.jobs.info import source_info

@@ -4,11 +4,11 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from mimic_ros.cli import terminal
 from mimic_ros.cli.parser import build_parser
-from mimic_ros.cli.terminal import complain
 from mimic_ros.errors import FaultsError, MimicError, UsageError
 
 
@@ -19,11 +19,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if (name := values.pop("command")) is None:
         parser.print_help()
         return 2
-    try:
+
+    def command() -> int:
         from mimic_ros.cli import commands
 
-        status: int = getattr(commands, name.replace("-", "_"))(**values)
-        sys.stdout.flush()
+        return int(getattr(commands, name.replace("-", "_"))(**values))
+
+    return guarded(command)
+
+
+def guarded(work: Callable[[], int], complain: Callable[[str], object] = terminal.complain) -> int:
+    """The status that `work` returns, or that of its error after one line about it."""
+    try:
+        return work()
     except MimicError as error:
         several = isinstance(error, FaultsError) and len(error.faults) > 1
         listed = several and str(getattr(error, "document", "")).endswith(".json")
@@ -37,13 +45,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except OSError as error:
         complain(
-            f"{error.filename or name}: {error.strerror or error}; check the path and the disk"
+            f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk"
         )
         return 1
     except MemoryError:
         complain("out of memory; free some, or take less with --duration or --sensors")
         return 1
-    return status
 
 
 class _Signalled(KeyboardInterrupt):
@@ -55,7 +62,12 @@ def _interrupt(number: int, _: object) -> NoReturn:
 
 
 def run() -> NoReturn:
-    """`mimic-ros`: sets up what only a whole process may, then runs the command."""
+    """`mimic-ros`."""
+    run_process(main)
+
+
+def run_process(work: Callable[[], int]) -> NoReturn:
+    """Set up what only a whole process may, do the work, and exit with its status."""
     # Our matrices are tiny, so BLAS threads only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
@@ -64,6 +76,6 @@ def run() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
-    status = main()
+    status = work()
     gc.freeze()  # Spares the last collection, of a heap that is about to go.
     sys.exit(status)

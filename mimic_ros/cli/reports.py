@@ -40,7 +40,8 @@ def demo_lines(demo: Demo) -> list[str]:
     return [
         *info_lines(f"Wrote {demo.scene}", demo.info),
         *bag_lines(demo.bag),
-        f"Next: ros2 bag play {shlex.quote(str(demo.bag.path))} --clock",
+        f"Wrote {demo.preview}",
+        f"With ROS 2: ros2 launch mimic_ros view.launch.py scene:={shlex.quote(str(demo.scene))}",
     ]
 
 

@@ -6,11 +6,18 @@ from contextlib import contextmanager
 from typing import TextIO
 
 
+def printable(line: str) -> str:
+    """Names come from files, and must neither break the line nor steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+
+
 def _print(line: str, stream: TextIO) -> None:
-    # Names come from files, and must neither break the line nor steer the terminal.
-    plain = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
     encoding = stream.encoding or "utf-8"
-    print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(
+        printable(line).encode(encoding, "backslashreplace").decode(encoding),
+        file=stream,
+        flush=True,
+    )
 
 
 def say(*lines: str) -> None:

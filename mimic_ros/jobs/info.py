@@ -13,7 +13,7 @@ from mimic_ros.rig.model import LoadedRig, Rig, load_rig
 from mimic_ros.rig.wiring import Route, wire
 from mimic_ros.scene.checks import unused_terms
 from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene
-from mimic_ros.scene.span import all_instants, light_trace
+from mimic_ros.scene.span import all_instants, light_trace, main_run
 from mimic_ros.scene.storage import PathLike
 from mimic_ros.stream.assembler.findings import TopicFinding
 
@@ -50,10 +50,16 @@ class SourceInfo:
 
 
 def source_info(
-    source: object, *, config: PathLike | None = None, root: PathLike | None = None
+    source: object,
+    *,
+    config: PathLike | None = None,
+    scene_name: str | None = None,
+    root: PathLike | None = None,
 ) -> SourceInfo:
     """Describe a source. Of a bag, it tells all that `bag_to_scene` would."""
-    opened = open_source(source, load_rig(config), root=root, may_be_empty=True)
+    opened = open_source(
+        source, load_rig(config), root=root, scene_name=scene_name, may_be_empty=True
+    )
     return describe(opened, [opened.scene], opened.rig.rig)
 
 
@@ -66,9 +72,7 @@ def describe(opened: Opened, pieces: Sequence[Scene], rig: Rig) -> SourceInfo:
     )
     positions = np.concatenate([track.poses[:, :3] for track in tracks])[rows]
     lights = [light_trace(each, track) for each, track in zip(pieces, tracks, strict=True)]
-    every = distinct(*map(all_instants, pieces, lights))
-    # Of streams on clocks that are days apart, the one with the most instants.
-    every = max(np.split(every, np.flatnonzero(np.diff(every) > 86_400 * SECOND) + 1), key=len)
+    every = main_run(distinct(*map(all_instants, pieces, lights)))
     routes = wire(scene, LoadedRig(rig, opened.rig.path)).routes
     actors = {actor.id: actor.boxtype for each in pieces for actor in each.actors}
     return SourceInfo(

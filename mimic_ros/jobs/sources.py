@@ -26,10 +26,11 @@ class Opened:
     name: str
     paths: list[Path] = field(default_factory=list)
     bag: "ReadBag | None" = None
+    remarks: list[str] = field(default_factory=list)
 
     def notes(self) -> list[str]:
         """What was noticed while reading."""
-        return self.bag.findings.notes() if self.bag else []
+        return [*(self.bag.findings.notes() if self.bag else ()), *self.remarks]
 
 
 def is_scene(source: PathLike) -> bool:
@@ -45,6 +46,7 @@ def open_source(
     rig: LoadedRig,
     *,
     root: PathLike | None = None,
+    scene_name: str | None = None,
     poses: PathLike | None = None,
     lossy: bool = False,
     may_be_empty: bool = False,

@@ -10,14 +10,11 @@ from mimic_ros.bag.compression import Compression
 from mimic_ros.bag.writer import BagFormat, BagWriter, Storage, why_not_a_bag
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.jobs.progress import Progress, silent
-from mimic_ros.jobs.sources import open_source
+from mimic_ros.jobs.sending import prepare_sending
 from mimic_ros.output import staged
-from mimic_ros.rig.model import ImageForm, load_rig
+from mimic_ros.rig.model import ImageForm
 from mimic_ros.scene.storage import PathLike, files_of
-from mimic_ros.stream.notes import sending_notes
-from mimic_ros.stream.options import Publish, Selection, SendOptions
-from mimic_ros.stream.plan import make_plan
-from mimic_ros.stream.timeline import Timeline
+from mimic_ros.stream.options import Publish
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,10 @@ def scene_to_bag(
     duration: float | None = None,
     sensors: Sequence[str] | str | None = None,
     publish: Publish = "all",
+    rectify: bool = False,
+    deskew: bool = False,
+    cut_ego: bool = False,
+    scene_name: str | None = None,
     root: PathLike | None = None,
     force: bool = False,
     progress: Progress = silent,
@@ -54,9 +55,21 @@ def scene_to_bag(
     """
     path = Path(bag)
     form = BagFormat(storage, compression, single_file=path.suffix.lower() == ".mcap")
-    options = SendOptions(Selection(start, duration, sensors), images, publish)
-    opened = open_source(source, load_rig(config), root=root)
-    timeline = Timeline(make_plan(opened.scene, opened.name, opened.rig, options))
+    sending = prepare_sending(
+        source,
+        config=config,
+        images=images,
+        start=start,
+        duration=duration,
+        sensors=sensors,
+        publish=publish,
+        rectify=rectify,
+        deskew=deskew,
+        cut_ego=cut_ego,
+        scene_name=scene_name,
+        root=root,
+    )
+    opened, timeline = sending.opened, sending.timeline
     inputs = chain(opened.paths, files_of(opened.scene))
     with (
         staged(path, force=force, objection=why_not_a_bag, sources=inputs) as draft,
@@ -79,5 +92,5 @@ def scene_to_bag(
         size,
         (contents.last - contents.first) / SECOND,
         counts,
-        [*opened.notes(), *sending_notes(timeline)],
+        sending.notes(),
     )

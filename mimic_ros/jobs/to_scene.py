@@ -1,18 +1,26 @@
 """Bag, or any other source, to scene."""
 
+import dataclasses
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress
+from itertools import compress
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+from msgspec.structs import replace
+
+from mimic_ros.bag.files import JOURNAL_FILE, journal_folders
 from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError
 from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.info import SourceInfo, describe
+from mimic_ros.jobs.journals import finish_journal, shared_origin
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import Opened, open_source
-from mimic_ros.output import staged
-from mimic_ros.rig.model import Rig, load_rig
+from mimic_ros.messages import types
+from mimic_ros.output import must_replace, staged
+from mimic_ros.rig.model import LoadedRig, Rig, load_rig
 from mimic_ros.rig.text import rig_text
 from mimic_ros.rig.wiring import rig_for
 from mimic_ros.scene import checks
@@ -23,6 +31,7 @@ from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.rebase import spelt_out
 from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
+from mimic_ros.stream.assembler.ego import POSE_TYPES
 from mimic_ros.stream.options import Selection, require_choice
 
 RawImages: TypeAlias = Literal["png", "jpeg"]
@@ -50,43 +59,109 @@ def bag_to_scene(
     split: float | None = None,
     poses: PathLike | None = None,
     strict: bool = False,
+    rectify: bool = False,
+    deskew: bool = False,
+    cut_ego: bool = False,
+    scene_name: str | None = None,
     root: PathLike | None = None,
     force: bool = False,
     progress: Progress = silent,
 ) -> SceneSummary:
     """Write a bag as a scene folder or, with `split`, as numbered scenes inside that folder.
 
-    The options are those of `mimic-ros to-scene`. On any error, `scene` is left as it was.
+    The options are those of `mimic-ros to-scene`. On any error, `scene` is left as it was. Given the
+    folder of an unfinished recording as both, it turns the journals there into scenes.
     """
     require_choice("--images", images, RawImages)
     if split is not None and not 0.001 <= split < 2**31:
         raise UsageError(f"--split is {split}; give the seconds that each scene should last")
-    path, selection, rig = Path(scene), Selection(start, duration, sensors), load_rig(config)
-    inputs = [Path(each) for each in (source, poses) if isinstance(each, str | Path)]
-    # Entered first, so that a destination in the way is named before a long read.
-    with staged(path, force=force, objection=why_not_scenes, sources=inputs) as draft:
-        opened = open_source(source, rig, root=root, poses=poses, lossy=images == "jpeg")
-        if not opened.bag and any(
-            each.resolve().is_relative_to(path.resolve())
-            for each in chain(opened.paths, files_of(opened.scene))
-        ):
-            raise MimicError(f"{path}: holds files of the source; choose another name")
-        chosen, pieces = _pieces(opened, selection, split)
-        writer = _Writer(
-            opened, chosen, strict, progress, sum(_frame_count(each) for each in pieces)
-        )
-        names = [""] if split is None else [f"{number:04d}" for number in range(len(pieces))]
-        written = [
-            writer.write(piece, draft / name) for piece, name in zip(pieces, names, strict=True)
-        ]
-        if writer.total and not any(map(_frame_count, written)):
-            raise MimicError(
-                f"{opened.name}: no frame can be read ({opened.notes()[0]}); restore the bag from a copy"
-            )
-        info = describe(opened, written, writer.rig)
-    return SceneSummary(
-        path, [path / name for name in names], info, list(dict.fromkeys(writer.errors))
+    path, opening = (
+        Path(scene),
+        {"root": root, "poses": poses, "scene_name": scene_name, "lossy": images == "jpeg"},
     )
+    job = _Job(
+        load_rig(config),
+        opening,
+        Edits(rectify, deskew, cut_ego),
+        Selection(start, duration, sensors),
+        strict,
+        progress,
+    )
+    journals = journal_folders(Path(source)) if isinstance(source, str | os.PathLike) else []
+    if not journals:
+        return job.convert(source, path, split, force)
+    folder = Path(os.fspath(source))  # type: ignore[call-overload]
+    if not (path.exists() and path.samefile(folder)):
+        return job.convert(
+            folder / JOURNAL_FILE if journals == [folder] else folder, path, split, force
+        )
+    if split is not None:
+        raise UsageError("--split cannot cut a journal where it lies; name another folder as SCENE")
+    summaries = [finish_journal(each, job.convert_journal, force=force) for each in journals]
+    return SceneSummary(
+        path, journals, summaries[-1].info, [fault for each in summaries for fault in each.errors]
+    )
+
+
+@dataclass(frozen=True)
+class _Job:
+    rig: LoadedRig
+    opening: dict[str, Any]
+    edits: Edits
+    selection: Selection
+    strict: bool
+    progress: Progress
+
+    def convert(self, source: object, path: Path, split: float | None, force: bool) -> SceneSummary:
+        inputs = [
+            Path(each)
+            for each in (source, self.opening["poses"])
+            if isinstance(each, str | os.PathLike)
+        ]
+        # Entered first, so that a destination in the way is named before a long read.
+        with staged(path, force=force, objection=why_not_scenes, sources=inputs) as draft:
+            opened = open_source(source, self.rig, **self.opening)
+            if not opened.bag:
+                must_replace(
+                    path, force=force, objection=why_not_scenes, sources=files_of(opened.scene)
+                )
+            opened = self.edits.apply(opened, sending=False)
+            chosen, pieces = _pieces(opened, self.selection, split)
+            writer = _Writer(
+                opened, chosen, self.strict, self.progress, sum(map(_frame_count, pieces))
+            )
+            names = [""] if split is None else [f"{number:04d}" for number in range(len(pieces))]
+            written = [
+                writer.write(piece, draft / name) for piece, name in zip(pieces, names, strict=True)
+            ]
+            if writer.total and not any(map(_frame_count, written)):
+                raise MimicError(
+                    f"{opened.name}: no frame can be read ({opened.notes()[0]}); restore it from a copy"
+                )
+            info = describe(opened, written, writer.rig)
+        return SceneSummary(
+            path, [path / name for name in names], info, list(dict.fromkeys(writer.errors))
+        )
+
+    def convert_journal(self, journal: Path, draft: Path) -> tuple[SceneSummary, bool]:
+        rig = replace(
+            self.rig.rig,
+            geodetic_origin=self.rig.rig.geodetic_origin or shared_origin(journal.parent),
+        )
+        summary = dataclasses.replace(self, rig=LoadedRig(rig, self.rig.path)).convert(
+            journal, draft, None, False
+        )
+        info = summary.info
+        unused_poses = any(
+            not each.taken and each.messages and each.type in (*POSE_TYPES, types.FIX)
+            for each in info.topics
+        )
+        # The right rig could still make more of these, but only from the journal.
+        if keep := (unused_poses and not info.poses) or any(
+            "another clock" in line for line in info.missing
+        ):
+            info.notes.append(f"{journal} is kept, to convert again with --config and --force")
+        return summary, not keep
 
 
 def _frame_count(scene: Scene) -> int:

@@ -36,6 +36,7 @@ class Manifest(Struct, kw_only=True):
     shift_ns: int  # Added to every instant, to keep stamps away from 0.
     scene: Scene
     wiring: Wiring
+    has_actors: bool
     usual_flags: list[dict[str, Any]]
     frameless: list[bool]  # Tells a sensor that never had a frame from one that was filtered out.
 
@@ -48,6 +49,7 @@ class ActorRecord(Struct, kw_only=True, omit_defaults=True):
     id_text: str  # As in its detections.
     actor: Any  # An `Actor`; it is checked once, however often it is sent.
     timestamp: float | None = None  # Of the one pose of an actor that exists throughout.
+    posed: bool = True
 
 
 class Details(Struct, kw_only=True, omit_defaults=True):
@@ -94,6 +96,7 @@ def actor_record(index: int, frame: str, id_text: str, actor: Actor) -> ActorRec
         index=index,
         frame=frame,
         id_text=id_text,
+        posed=len(actor.trajectory.timestamps) > 0,
         actor=replace(actor, trajectory=actor.trajectory.rows(_NO_ROWS)),
         timestamp=float(actor.trajectory.timestamps[0]) if actor.permanent else None,
     )

@@ -11,7 +11,9 @@ from msgspec.structs import asdict
 
 from mimic_ros.errors import Fault, FaultsError
 from mimic_ros.scene.model import GeodeticOrigin, Kind, LidarIntrinsics, RadarIntrinsics, Size
+from mimic_ros.scene.rectify import View
 from mimic_ros.scene.storage import PathLike
+from mimic_ros.shipped import config_folder
 from mimic_ros.structs import UnfitError, expected, read_struct, text
 from mimic_ros.yaml_text import read_yaml
 
@@ -125,6 +127,7 @@ class CameraRig(SensorRig, kw_only=True):
     images: ImageForm | None = None
     calibration: Path | None = None
     rectified: bool | None = None
+    rectify: View | None = None
     axes: Literal["optical", "body"] = "optical"
 
 
@@ -172,6 +175,10 @@ class Rig(Struct, kw_only=True):
         """Whether a topic is to be left, whatever else says."""
         return any(fnmatchcase(topic, pattern) for pattern in self.exclude)
 
+    def entries(self) -> list[SensorRig]:
+        """Cameras, then lidars, then radars."""
+        return [*self.cameras.values(), *self.lidars.values(), *self.radars.values()]
+
     def sensors(self, kind: Kind) -> dict[str, SensorRig]:
         """The entries for one kind of sensor."""
         return dict(getattr(self, f"{kind}s"))
@@ -191,11 +198,17 @@ class LoadedRig(Struct):
     path: Path
 
 
-def load_rig(config: PathLike | None) -> LoadedRig:
-    """Read a rig file; with none, the defaults."""
-    if config is None:
-        return LoadedRig(Rig(), Path("rig"))
+def load_rig(config: PathLike | LoadedRig | None) -> LoadedRig:
+    """Read a rig file, or the shipped one of that name; with none, the defaults."""
+    if config is None or isinstance(config, LoadedRig):
+        return config or LoadedRig(Rig(), Path("rig"))
     path = Path(config)
+    if (
+        not path.is_file()
+        and str(config).isidentifier()
+        and (shipped := config_folder() / f"rigs/{config}.yaml").is_file()
+    ):
+        path = shipped
     faults: list[Fault] = []
     rig = read_struct(Rig, read_yaml(path), faults)
     if faults:

@@ -9,7 +9,7 @@ from mimic_ros.parallel import ordered_map
 from mimic_ros.scene.images import ImageFile
 from mimic_ros.scene.model import Camera, Frame, Scene, Sensor, frames_of
 from mimic_ros.scene.places import placed_frames, placed_sensors
-from mimic_ros.scene.ply import read_ply
+from mimic_ros.scene.ply import read_rows
 
 _OPTIONAL_IN_MIMIC = {"linear_velocity", "angular_velocity", "k5", "k6", "s1", "s2", "s3", "s4"}
 
@@ -40,7 +40,7 @@ def _file_fault(placed: tuple[str, Sensor, Frame]) -> Fault | None:
                 frame.filepath, size if size and size.width and size.height else None
             ).pixels()
         else:
-            read_ply(frame.filepath, getattr(frame, "height", 1) or 1)
+            read_rows(frame.filepath, getattr(frame, "height", 1) or 1)
     except MimicError as error:
         return Fault(f"{place}.filepath", str(error))
     return None

@@ -21,7 +21,7 @@ class Derived(PosixPath):
 
     make: Callable[[], Any]
     rank = 0  # Making contents in rising rank reads their source from front to back.
-    lossy = False  # Whether pixels may be stored as JPEG.
+    slow = False  # Whether `make` is worth a thread.
     # Corrects a frame's attributes from its points, for sources that have not read them yet.
     measure: Callable[[Any, Any], Any] | None = None
 

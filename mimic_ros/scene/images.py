@@ -115,16 +115,24 @@ def _verify_png(data: memoryview) -> None:
         position = end + 4
 
 
+class Lossy(NamedTuple):
+    """Pixels that may be stored as JPEG."""
+
+    pixels: Pixels
+
+
 class ImageFile:
     """A camera's file, checked against the size that its intrinsics state."""
 
     def __init__(self, path: Path, intrinsics: CameraIntrinsics | None = None) -> None:
         self.path = path
         content = path.content() if isinstance(path, Derived) else read_file(path)
+        lossy = isinstance(content, Lossy)
+        content = content.pixels if isinstance(content, Lossy) else content
         self._content: bytes | memoryview | Pixels = content
         if isinstance(content, np.ndarray):
             (height, width), channels = content.shape[:2], np.atleast_3d(content).shape[2]
-            as_jpeg = getattr(path, "lossy", False) and content.itemsize == 1 and channels < 4
+            as_jpeg = lossy and content.itemsize == 1 and channels < 4
             self.header = ImageHeader(
                 "jpeg" if as_jpeg else "png", width, height, channels, 8 * content.itemsize
             )

@@ -50,18 +50,21 @@ class _Element:
     properties: list[_Property] = field(default_factory=list)
 
 
-def read_ply(path: Path, height: int = 1) -> Points:
-    """The vertices of a PLY file that holds `height` rows of points."""
+def read_ply(path: Path) -> Points:
+    """The vertices of a PLY file, or the points of a derived cloud."""
+    return read_rows(path, 1).ravel()
+
+
+def read_rows(path: Path, height: int) -> Points:
+    """The same with rows and columns, if the cloud is organised in `height` rows or by its source."""
     try:
-        points: Points = (
-            path.content().ravel() if isinstance(path, Derived) else parse_ply(read_file(path))
-        )
+        points: Points = path.content() if isinstance(path, Derived) else parse_ply(read_file(path))
     except BadPlyError as error:
         raise MimicError(f"{path}: {error}; export the cloud again as PLY with x, y, z") from None
-    if len(points) % height:
+    if points.size % height:
         problem = f"holds {len(points)} points, which do not make {height} equal rows"
         raise MimicError(f"{path}: {problem}; correct the frame's height")
-    return points
+    return points.reshape(height, -1) if height > 1 else points
 
 
 def parse_ply(data: bytes) -> Points:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.time import SECOND
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.model import Scene
 
@@ -38,3 +39,8 @@ def all_instants(scene: Scene, lights: "LightTrace | None") -> Integers:
     return scene.instants(
         [min((a.trajectory.timestamps[0] for a in scene.actors if a.permanent), default=0)]
     )
+
+
+def main_run(instants: Integers) -> Integers:
+    """Of sorted instants on clocks that are days apart, those of the busiest clock."""
+    return max(np.split(instants, np.flatnonzero(np.diff(instants) > 86_400 * SECOND) + 1), key=len)

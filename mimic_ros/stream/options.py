@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from mimic_ros.errors import MimicError, UsageError, suggestion
 from mimic_ros.geometry.time import FOREVER, Window, format_instant, to_nanoseconds
@@ -61,6 +61,13 @@ class Selection:
         ]
 
 
+class Live(NamedTuple):
+    """What differs on a live graph. `predictions` is as in the installed autoware_msgs, if any."""
+
+    wall_time: bool = False
+    predictions: bool | None = None
+
+
 @dataclass(frozen=True)
 class SendOptions:
     """Everything that shapes the messages of a scene, for a bag or a live graph alike."""
@@ -68,10 +75,46 @@ class SendOptions:
     selection: Selection = Selection()
     images: ImageForm | None = None
     publish: Publish = "all"
+    live: Live | None = None
 
     def __post_init__(self) -> None:
         require_choice("--publish", self.publish, Publish)
         require_choice("--images", self.images or "raw", ImageForm)
+
+
+@dataclass(frozen=True)
+class PlayOptions:
+    """How to pace a playback. Without a `rate`, it is 1, or 0 in lockstep."""
+
+    rate: float | None = None
+    loop: bool = False
+    paused: bool = False
+    wall_time: bool = False
+    wait_for: Sequence[str] = ()
+    lockstep: Sequence[str] = ()
+    timeout: float = 30.0
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and not (self.rate == 0 or 1e-6 <= self.rate < math.inf):
+            raise UsageError(
+                f"--rate is {self.rate}; give a speed, or 0 for as fast as subscribers take it"
+            )
+        if not 0 < self.timeout < 1e9:
+            raise UsageError(f"--timeout is {self.timeout}; give more than 0 seconds")
+
+
+@dataclass(frozen=True)
+class RecordOptions:
+    """How long to record, in what pieces, and what."""
+
+    duration: float | None = None
+    split: float | None = None
+    sensors: Sequence[str] | None = None
+    paused: bool = False
+
+    def __post_init__(self) -> None:
+        if self.split is not None and not self.split >= 1:
+            raise UsageError(f"--split is {self.split}; give at least 1 second for each scene")
 
 
 def require_choice(option: str, value: str, choices: object) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from mimic_ros.messages.camera_info import encode_camera_info
 from mimic_ros.messages.manifest import DETAILS, Details, flags_of, json_message, usual_flags
 from mimic_ros.messages.radar_scans import encode_radar_scan
 from mimic_ros.messages.types import Message, Topic
-from mimic_ros.rig.wiring import Route
+from mimic_ros.rig.wiring import COMPRESSED, Route
 from mimic_ros.scene.images import ImageFile
 from mimic_ros.scene.model import Camera, Sensor, frames_of
 from mimic_ros.scene.mounts import Mount, mount_of
-from mimic_ros.scene.ply import read_ply
+from mimic_ros.scene.ply import read_rows
 from mimic_ros.scene.sweeps import Sweeps, sweeps_of
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.source import Source, TimeMap
@@ -38,17 +38,40 @@ class SensorFeed:
             self.mount = Mount(plan.ego, self.mount.fixed)
         self._repeats = _repeats(self.sweeps)
 
-    def source(self) -> Source:
-        """The sensor's events."""
-        if isinstance(self.sensor, Camera):
-            return self._camera_source(self.sensor)
-        topic = Topic(
-            self.route.topic,
-            types.RADAR_SCAN if self.route.message == "radar_scan" else types.CLOUD,
-        )
-        return Source(
-            [topic, DETAILS], self.sweeps.ends, lambda i, clock: self._cloud(topic, i, clock)
-        )
+    def sources(self, number: int, *, offer_raw: bool) -> list[Source]:
+        """The events of the timeline's sensor `number`; with `offer_raw`, decoded images too."""
+        slow = any(getattr(frame.filepath, "slow", False) for frame in self.frames)
+        if not isinstance(self.sensor, Camera):
+            kind = types.RADAR_SCAN if self.route.message == "radar_scan" else types.CLOUD
+            topic = Topic(self.route.topic, kind)
+            return [
+                Source(
+                    [topic, DETAILS],
+                    self.sweeps.ends,
+                    partial(self._cloud, topic),
+                    decodes=slow,
+                    sensor=number,
+                )
+            ]
+        sources = [self._camera_source(self.sensor, number, slow)]
+        if offer_raw and self.route.topic.endswith(COMPRESSED) and not self.route.raw:
+            raw = Topic(self.route.topic.removesuffix(COMPRESSED), types.IMAGE)
+            render = partial(self._raw_image, self.sensor, raw)
+            sources.append(
+                Source([raw], self.sweeps.ends, render, decodes=True, sensor=number, on_demand=True)
+            )
+        return sources
+
+    def _raw_image(
+        self, camera: Camera, topic: Topic, index: int, clock: TimeMap
+    ) -> Sequence[Message]:
+        pixels = ImageFile(self.frames[index].filepath, camera.intrinsics).pixels()
+        return [
+            Message(
+                topic,
+                images.encode_raw(self.route.frame, clock(int(self.sweeps.stamps[index])), pixels),
+            )
+        ]
 
     def _details(self, index: int, stamp: int, *, own_rgb: bool = False) -> Sequence[Message]:
         flags = flags_of(self.frames[index])
@@ -66,7 +89,7 @@ class SensorFeed:
         )
         return [json_message(details)]
 
-    def _camera_source(self, camera: Camera) -> Source:
+    def _camera_source(self, camera: Camera, number: int, slow: bool) -> Source:
         route = self.route
         topic = Topic(route.topic, types.IMAGE if route.raw else types.COMPRESSED_IMAGE)
         info_topic = Topic(route.camera_info or "", types.CAMERA_INFO)
@@ -93,12 +116,18 @@ class SensorFeed:
                 Message(topic, image),
             ]
 
-        return Source([topic, info_topic, DETAILS], self.sweeps.ends, render, decodes=route.raw)
+        return Source(
+            [topic, info_topic, DETAILS],
+            self.sweeps.ends,
+            render,
+            decodes=route.raw or slow,
+            sensor=number,
+        )
 
     def _cloud(self, topic: Topic, index: int, clock: TimeMap) -> Sequence[Message]:
         frame, instant = self.frames[index], int(self.sweeps.stamps[index])
-        stamp, height = clock(instant), getattr(frame, "height", 1)
-        stored = read_ply(frame.filepath, height)
+        stamp, rows = clock(instant), read_rows(frame.filepath, getattr(frame, "height", 1))
+        stored, height = rows.ravel(), len(rows) if rows.ndim == 2 else 1
         if topic.type == types.RADAR_SCAN:
             return [Message(topic, encode_radar_scan(self.route.frame, stamp, stored))]
         points = clouds.wire_points(stored)

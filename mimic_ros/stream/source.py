@@ -12,7 +12,7 @@ from mimic_ros.messages.types import Message, Topic
 # The one map from a scene's instants to the stamps that are sent, both in nanoseconds.
 TimeMap = Callable[[int], int]
 
-_LONGEST_FILLED_SILENCE = 600 * SECOND
+LONGEST_SILENCE = 600 * SECOND
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,8 @@ class Source:
     render: Callable[[int, TimeMap], Sequence[Message]]
     is_state: bool = False  # Its last event still holds later, so a seek sends it again.
     decodes: bool = False  # Slow, and safe on any thread.
+    sensor: int | None = None  # Whose frames these are.
+    on_demand: bool = False  # Made only while its first topic has a subscriber.
 
 
 def ticks(instants: Integers, period: int) -> Integers:
@@ -31,6 +33,6 @@ def ticks(instants: Integers, period: int) -> Integers:
 
     Streams on different clocks can lie decades apart, so a long silence is not filled.
     """
-    breaks = np.flatnonzero(np.diff(instants) > _LONGEST_FILLED_SILENCE) + 1
+    breaks = np.flatnonzero(np.diff(instants) > LONGEST_SILENCE) + 1
     runs = np.split(instants, breaks) if len(instants) else []
     return np.concatenate([instants[:0], *(np.arange(run[0], run[-1] + 1, period) for run in runs)])

@@ -1,5 +1,6 @@
 """A scene as serialized messages, in the order in which they are sent."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -9,8 +10,8 @@ from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.messages.manifest import MANIFEST, Manifest, hollow_scene, json_message
 from mimic_ros.messages.templates import Element
-from mimic_ros.messages.transforms import TF_STATIC, transforms_template
-from mimic_ros.messages.types import Message
+from mimic_ros.messages.transforms import TF, TF_STATIC, transforms_template
+from mimic_ros.messages.types import Message, Topic
 from mimic_ros.parallel import ordered_map
 from mimic_ros.scene.model import frames_of
 from mimic_ros.stream import poses
@@ -27,7 +28,7 @@ class Timeline:
     """Every event of a plan, sorted. Of events due together, transforms come first."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan, live = plan, plan.options.live
         routed = zip(plan.scene.sensors, plan.wiring.routes, strict=True)
         self.feeds = [SensorFeed(plan, sensor, route) for sensor, route in routed]
         self.shift = plan.shift(
@@ -41,7 +42,11 @@ class Timeline:
             *poses.motion_sources(plan, self.feeds),
             *actors.sources(),
             *lights,
-            *(feed.source() for feed in self.feeds),
+            *(
+                source
+                for number, feed in enumerate(self.feeds)
+                for source in feed.sources(number, offer_raw=live is not None)
+            ),
         ]
         busy = distinct(plan.instants[:1], *(source.due for source in sources))
         reminders = ticks(busy, _REMINDER_PERIOD)
@@ -73,8 +78,12 @@ class Timeline:
             scene=hollow_scene(self.plan.scene),
             wiring=self.plan.wiring,
             usual_flags=[feed.usual_flags for feed in self.feeds],
+            has_actors=bool(self.plan.scene.actors),
             frameless=[not frames_of(feed.sensor) for feed in self.feeds],
         )
+        if (live := self.plan.options.live) and live.wall_time:
+            # Restamped, the scene happens now, and is recorded so.
+            manifest.shift_ns, manifest.scene.time_origin_ns = 0, time.time_ns() // SECOND * SECOND
         message, template = json_message(manifest), transforms_template(links)
 
         def render(index: int, clock: TimeMap) -> Sequence[Message]:
@@ -91,6 +100,17 @@ class Timeline:
             indices = self._order[rows] - self._starts[owners]
             sources = map(self.sources.__getitem__, owners.tolist())
             yield from zip(self.due[rows].tolist(), sources, indices.tolist(), strict=True)
+
+    def topics(self) -> list[Topic]:
+        """Every topic that an event may use, the manifest's first."""
+        return list(dict.fromkeys(topic for source in self.sources for topic in source.topics))
+
+    def state_before(self, instant: int, reach: int) -> Iterator[tuple[Source, int]]:
+        """The events that still hold at `instant`, with the transforms of the last `reach`."""
+        for source in self.sources:
+            recent, end = np.searchsorted(source.due, (instant - reach, instant)).tolist()
+            start = min(end - source.is_state, recent if TF in source.topics else end)
+            yield from ((source, index) for index in range(max(start, 0), end))
 
     def messages(self) -> Iterator[tuple[int, Sequence[Message]]]:
         """Each event's time and messages, as a bag holds them. Decoding runs ahead on threads."""

@@ -51,4 +51,5 @@ def test_demo_makes_a_scene_and_its_bag(cli, tmp_path):
     status, text, _ = cli("demo", tmp_path / "demo")
     assert (status, "opencv_fisheye" in text) == (0, True)
     assert (tmp_path / "demo/bag/metadata.yaml").is_file()
+    assert (tmp_path / "demo/preview.png").is_file()
     assert cli("check", tmp_path / "demo/scene")[1].endswith(": ok\n")

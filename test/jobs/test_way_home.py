@@ -117,7 +117,9 @@ def test_a_filtered_bag_gives_what_is_left(long_bag, tmp_path, gone):
     assert scene.sensors[0].extrinsics[:3, 3].tolist() == [1.5, 0, 1.2]
     ego = scene.ego_vehicle.trajectory
     np.testing.assert_allclose(
-        ego.object2world, [driving(time) for time in scene.instants(ego.timestamps) / 1e9], atol=1e-9
+        ego.object2world,
+        [driving(time) for time in scene.instants(ego.timestamps) / 1e9],
+        atol=1e-9,
     )
     actors = {actor.id: actor for actor in scene.actors}
     assert set(actors) == {"early", "parked", "gone", "sign"}

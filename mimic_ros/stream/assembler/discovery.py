@@ -1,7 +1,7 @@
 """Which topics are sensors of their own. The rules read names, and content where there is some."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from mimic_ros.messages import types
@@ -98,8 +98,8 @@ def sensor_name(topic: str, kind: Kind) -> str:
     return "_".join(telling) or kind
 
 
-def choose_sensors(candidates: Sequence[Candidate], rig: Rig) -> Choice:
-    """One topic for each real sensor. What the rig names or includes is always taken."""
+def choose_sensors(candidates: Sequence[Candidate], rig: Rig, keep: Collection[str] = ()) -> Choice:
+    """One topic for each real sensor. What the rig names or includes, and `keep`, is always taken."""
     named = {
         topic: kind
         for kind in ENTRY_TYPES
@@ -110,7 +110,11 @@ def choose_sensors(candidates: Sequence[Candidate], rig: Rig) -> Choice:
         {}, {each.topic: "excluded by the rig" for each in candidates if rig.excludes(each.topic)}
     )
     open_ = [each for each in candidates if each.topic not in choice.left]
-    forced = {each.topic for each in open_ if each.topic in named or rig.includes(each.topic)}
+    forced = {
+        each.topic
+        for each in open_
+        if each.topic in named or each.topic in keep or rig.includes(each.topic)
+    }
     _choose_cameras([each for each in open_ if each.type in IMAGE_TYPES], forced, choice)
     _choose_clouds([each for each in open_ if each.type in CLOUD_TYPES], forced, named, choice)
     return choice

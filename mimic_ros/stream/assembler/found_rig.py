@@ -16,6 +16,7 @@ _SUPPLIED = (
     "mounting",
     "calibration",
     "axes",
+    "rectify",
     "intrinsics",
     "min_cut_off_range",
     "egomotion_compensated",

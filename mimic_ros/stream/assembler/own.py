@@ -101,7 +101,8 @@ def own_sensors(context: Context, manifest: Manifest) -> Iterator[Found]:
             findings.note(
                 f"the manifest names the {sensor.kind} {sensor.name}, but the bag has none of its messages"
             )
-    for topic in astuple(manifest.wiring.topics):
+    names = manifest.wiring.topics
+    for topic in set(astuple(names)) - (set() if manifest.has_actors else {names.actors}):
         findings.leave(topic, _DERIVED)
 
 
@@ -215,9 +216,14 @@ def own_actors(context: Context, manifest: Manifest, ego: Ego) -> list[model.Act
     """Actors from their records and transforms; from the snapshots where either is gone."""
     records = sorted(context.streams.actors.values(), key=lambda record: record.index)
     actors = {record.id_text: actor for record in records if (actor := _actor(context, record))}
-    poseless = [text for text, actor in actors.items() if not len(actor.trajectory.timestamps)]
+    posed = {record.id_text for record in records if record.posed}
+    poseless = {
+        text
+        for text, actor in actors.items()
+        if text in posed and not len(actor.trajectory.timestamps)
+    }
     bulk = context.streams.bulks.get(manifest.wiring.topics.actors)
-    if bulk and bulk.type == types.DETECTIONS and (poseless or not actors):
+    if bulk and bulk.type == types.DETECTIONS and manifest.has_actors and (poseless or not actors):
         for seen in tracked_actors(context, bulk, ego):
             known = actors.get(text := str(seen.id))
             if known is None or text in poseless:
@@ -236,7 +242,11 @@ def own_actors(context: Context, manifest: Manifest, ego: Ego) -> list[model.Act
         context.findings.note(
             f"{counted(len(strangers), 'actor')} left out: TF has their poses, but nothing has their sizes"
         )
-    return list(actors.values())
+    return [
+        actor
+        for text, actor in actors.items()
+        if len(actor.trajectory.timestamps) or text not in posed
+    ]
 
 
 def _actor(context: Context, record: ActorRecord) -> model.Actor | None:

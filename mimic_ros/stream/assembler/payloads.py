@@ -16,6 +16,7 @@ from mimic_ros.messages.images import decode_image
 from mimic_ros.messages.radar_scans import decode_radar_scan
 from mimic_ros.messages.types import Bytes
 from mimic_ros.scene.files import Derived, derived
+from mimic_ros.scene.images import Lossy
 from mimic_ros.scene.model import LidarPointCloudData
 from mimic_ros.scene.point_times import find_point_time
 from mimic_ros.stream.assembler.streams import Bulk
@@ -29,8 +30,8 @@ class Payloads:
 
     def image(self, bulk: Bulk, row: int) -> Derived:
         """The path of one image."""
-        make = partial(read_message, bulk, row, partial(decode_image, bulk.type))
-        return self._path(bulk, row, make, lossy=self._lossy and bulk.type == types.IMAGE)
+        raw = bulk.type == types.IMAGE
+        return self._path(bulk, row, partial(_image, bulk, row, self._lossy and raw), slow=raw)
 
     def cloud(
         self, bulk: Bulk, row: int, shift: int, *, own_rgb: bool = False, measure: object = None
@@ -58,6 +59,11 @@ def read_points(bulk: Bulk, row: int) -> Points:
         bulk, row, decode_radar_scan if bulk.type == types.RADAR_SCAN else clouds.decode_cloud
     )
     return points
+
+
+def _image(bulk: Bulk, row: int, lossy: bool) -> object:
+    content = read_message(bulk, row, partial(decode_image, bulk.type))
+    return Lossy(content) if lossy else content
 
 
 def _points(bulk: Bulk, row: int, shift: int, own_rgb: bool) -> Points:

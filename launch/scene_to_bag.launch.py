@@ -1,0 +1,9 @@
+"""Starts scene_to_bag. Its arguments are the parameters in config/scene_to_bag.yaml."""
+
+from launch import LaunchDescription
+
+from mimic_ros.nodes.launching import node_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return node_launch("scene_to_bag")

@@ -1,0 +1,71 @@
+"""Converts finished journals one after another, in another process, so that recording never waits."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+
+class Converter:
+    """Runs `mimic-ros to-scene FOLDER FOLDER` with `options`, and passes its lines to `say`."""
+
+    def __init__(self, options: Mapping[str, object], say: Callable[[str], object]) -> None:
+        flags = {f"--{name.replace('_', '-')}": value for name, value in options.items() if value}
+        self._arguments = [
+            flag if value is True else f"{flag}={value}" for flag, value in flags.items()
+        ]
+        self._say, self._pool = say, ThreadPoolExecutor(1)
+        self._results: list[Future[bool]] = []
+        self._process: subprocess.Popen[str] | None = None
+        self._abandoned = False
+
+    def submit(self, folder: Path) -> None:
+        """Convert a folder's journal when its turn comes."""
+        self._results.append(self._pool.submit(self._convert, folder))
+
+    def _convert(self, folder: Path) -> bool:
+        if self._abandoned:
+            return False
+        command = [
+            "nice",
+            sys.executable,
+            "-m",
+            "mimic_ros",
+            "to-scene",
+            *self._arguments,
+            "--",
+            str(folder),
+            str(folder),
+        ]
+        # In a session of its own, so that the Ctrl-C that ends the recording does not end this.
+        self._process = process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        if self._abandoned:
+            process.terminate()
+        for line in process.communicate()[0].splitlines():
+            if not self._abandoned:
+                self._say(line)
+        return process.returncode == 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether a journal is still to be converted."""
+        return not all(each.done() for each in self._results)
+
+    def abandon(self) -> None:
+        """Stop, and leave the journals that remain."""
+        self._abandoned = True
+        if self._process:
+            self._process.terminate()
+
+    def finish(self) -> bool:
+        """Wait, and say whether every conversion succeeded."""
+        self._pool.shutdown()
+        return all(each.result() for each in self._results)

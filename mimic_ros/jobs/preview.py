@@ -1,0 +1,135 @@
+"""A picture or an animation that shows whether a source's calibration is right."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mimic_ros.errors import MimicError, UsageError
+from mimic_ros.geometry.time import SECOND, Window, usual_step
+from mimic_ros.jobs.editing import Edits
+from mimic_ros.jobs.progress import Progress, silent
+from mimic_ros.jobs.sources import open_source
+from mimic_ros.output import staged
+from mimic_ros.parallel import ordered_map
+from mimic_ros.rig.model import load_rig
+from mimic_ros.scene.edits import keep_sensors
+from mimic_ros.scene.png import PNG_MAGIC, encode_png
+from mimic_ros.scene.span import all_instants, main_run
+from mimic_ros.scene.storage import PathLike, files_of
+from mimic_ros.stream.options import Selection
+from mimic_ros.views.drawing import Picture
+from mimic_ros.views.moment import Stage
+from mimic_ros.views.preview import Previewer
+from mimic_ros.views.webp import write_animation
+
+_WIDTHS = {".png": 1920, ".webp": 1120}
+_MOST_FRAMES = 150  # A longer drive is shown faster.
+_SHORTEST_STEP = SECOND // 10
+
+
+def make_preview(
+    source: object,
+    picture: PathLike,
+    *,
+    time: float | None = None,
+    start: float = 0.0,
+    duration: float | None = None,
+    sensors: Sequence[str] | str | None = None,
+    config: PathLike | None = None,
+    rectify: bool = False,
+    scene_name: str | None = None,
+    root: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Path:
+    """Write a .png of the instant `time` seconds in, or an animated .webp of the drive."""
+    path = Path(picture)
+    if (suffix := path.suffix.lower()) not in _WIDTHS:
+        raise UsageError(f"{path}: name a .png for one instant, or a .webp for the drive")
+    if time is not None and not 0 <= time < 2**31:
+        raise UsageError(f"--time is {time}; give seconds from the first instant, 0 or more")
+    opened = open_source(source, load_rig(config), root=root, scene_name=scene_name)
+    scene = Edits(rectify=rectify, deskew=True).apply(opened, sending=False).scene
+    selection = Selection(start if time is None else time, duration, sensors)
+    stage = Stage(keep_sensors(scene, selection.chosen(opened.name, scene)))
+    instants = main_run(all_instants(scene, stage.lights))
+    first, last = instants[[0, -1]].tolist()
+    if time is not None and first + time * SECOND > last + 1000:
+        raise MimicError(
+            f"{opened.name}: lasts {(last - first) / SECOND:.3f} s; give a --time within that"
+        )
+    window = selection.window(opened.name, first, last + 1000)
+    window = Window(max(window.start, first), min(window.end, last + 1))
+    previewer = Previewer(stage, _WIDTHS[suffix])
+
+    def draw(instant: int) -> Picture:
+        return previewer.draw(instant, f"{(instant - first) / SECOND:.2f} s")
+
+    def encode(instant: int) -> bytes:
+        return cv2.imencode(".webp", draw(instant), [cv2.IMWRITE_WEBP_QUALITY, 70])[1].tobytes()
+
+    def stills(shown: list[int]) -> Iterator[bytes]:
+        for done, still in enumerate(ordered_map(encode, shown), 1):
+            progress(done, len(shown))
+            yield still
+
+    with staged(
+        path, force=force, objection=why_not_a_picture, sources=files_of(opened.scene)
+    ) as draft:
+        shown = _instants_shown(stage, window)
+        if suffix == ".png":
+            draft.write_bytes(
+                encode_png(draw(window.start if time is not None else _fullest(stage, shown)))
+            )
+        else:
+            step = min(
+                usual_step(np.array(shown)) or SECOND,
+                SECOND // 2 if len(shown) < _MOST_FRAMES // 2 else _SHORTEST_STEP,
+            )
+            with draft.open("wb") as file:
+                write_animation(file, stills(shown), previewer.size, step // 10**6)
+    return path
+
+
+def _instants_shown(stage: Stage, window: Window) -> list[int]:
+    """Those of the busiest camera, or else of the busiest sensor, at up to 10 a second."""
+    inside = [
+        (sensor.kind == "camera", window.inside(own))
+        for sensor, own in zip(stage.sensors, stage.frame_instants, strict=True)
+    ]
+    usable = [(is_camera, own) for is_camera, own in inside if len(own)]
+    if not usable:
+        count = min((window.end - window.start) // _SHORTEST_STEP + 1, _MOST_FRAMES)
+        return [
+            window.start + (window.end - 1 - window.start) * step // max(count - 1, 1)
+            for step in range(count)
+        ]
+    own = max(usable, key=lambda each: (each[0], len(each[1])))[1]
+    stride = max(
+        round(_SHORTEST_STEP / (usual_step(own) or SECOND)), -(-len(own) // _MOST_FRAMES), 1
+    )
+    return list(own[::stride].tolist())
+
+
+def _fullest(stage: Stage, instants: list[int]) -> int:
+    """The instant at which the most sensors have a frame; of those, the most central."""
+    middle = instants[len(instants) // 2]
+    few = [instants[0], *instants[:: len(instants) // 8 + 1], middle]
+    return max(
+        few,
+        key=lambda each: (
+            sum(stage.nearest(sensor, each) is not None for sensor in range(len(stage.sensors))),
+            -abs(each - middle) if len(instants) > 8 else 0,
+        ),
+    )
+
+
+def why_not_a_picture(path: Path) -> str | None:
+    """Why `path` may not be replaced as a preview, or None if it may."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if (start := file.read(12)).startswith(PNG_MAGIC) or start.endswith(b"WEBP"):
+                return None
+    return "is not a picture"

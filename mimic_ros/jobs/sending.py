@@ -1,0 +1,48 @@
+"""From a source and options to a timeline: what `to-bag`, `play` and `rviz` share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mimic_ros.jobs.editing import Edits
+from mimic_ros.jobs.sources import Opened, open_source
+from mimic_ros.rig.model import ImageForm, LoadedRig, load_rig
+from mimic_ros.scene.storage import PathLike
+from mimic_ros.stream.notes import sending_notes
+from mimic_ros.stream.options import Live, Publish, Selection, SendOptions
+from mimic_ros.stream.plan import make_plan
+from mimic_ros.stream.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Sending:
+    """A timeline, and the source that it sends."""
+
+    opened: Opened
+    timeline: Timeline
+
+    def notes(self) -> list[str]:
+        """What a user should know."""
+        return [*self.opened.notes(), *sending_notes(self.timeline)]
+
+
+def prepare_sending(
+    source: object,
+    *,
+    config: PathLike | LoadedRig | None = None,
+    images: ImageForm | None = None,
+    start: float = 0.0,
+    duration: float | None = None,
+    sensors: Sequence[str] | str | None = None,
+    publish: Publish = "all",
+    rectify: bool = False,
+    deskew: bool = False,
+    cut_ego: bool = False,
+    scene_name: str | None = None,
+    root: PathLike | None = None,
+    live: Live | None = None,
+) -> Sending:
+    """Open a source, edit it, and decide every message. No frame is read yet."""
+    options = SendOptions(Selection(start, duration, sensors), images, publish, live)
+    opened = open_source(source, load_rig(config), root=root, scene_name=scene_name)
+    opened = Edits(rectify, deskew, cut_ego).apply(opened, sending=True)
+    return Sending(opened, Timeline(make_plan(opened.scene, opened.name, opened.rig, options)))

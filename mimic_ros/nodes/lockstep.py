@@ -1,0 +1,108 @@
+"""Waits for a stack's answer to each frame of a sensor, matched by stamp."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from mimic_ros.errors import MimicError, UsageError, suggestion
+from mimic_ros.geometry.time import SECOND, format_instant
+from mimic_ros.nodes.runtime import interface, offers, qos
+from mimic_ros.rig.model import is_topic
+from mimic_ros.rig.wiring import COMPRESSED
+from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.stream.sensors import SensorFeed
+from mimic_ros.stream.timeline import Timeline
+
+
+class Lockstep:
+    """The pairs of `--lockstep`, and the answers that are still due."""
+
+    def __init__(self, timeline: Timeline, pairs: Sequence[str]) -> None:
+        self._topics: dict[SensorFeed, list[str]] = {}
+        self._subscribed: set[str] = set()
+        self._due: dict[tuple[str, int], SensorFeed] = {}
+        self._heard: dict[str, int] = {}
+        named = dict(zip(sensor_tokens(timeline.plan.scene), timeline.feeds, strict=True))
+        named |= {feed.sensor.name: feed for feed in timeline.feeds}
+        for pair in pairs:
+            name, _, topic = (part.strip() for part in pair.rpartition("="))
+            if not name or not is_topic(topic := "/" + topic.lstrip("/")):
+                raise UsageError(
+                    f"--lockstep is {pair!r}; write SENSOR=TOPIC, such as top=/detections"
+                )
+            if name not in named or not named[name].frames:
+                hint = suggestion(name, (each for each, feed in named.items() if feed.frames))
+                raise MimicError(f"--lockstep: no frames of a sensor {name!r} are played; {hint}")
+            self._topics.setdefault(named[name], []).append(topic)
+
+    def __bool__(self) -> bool:
+        return bool(self._topics)
+
+    def holds(self, feed: object) -> bool:
+        """Whether the frames of a sensor need answers."""
+        return feed in self._topics
+
+    def missing(
+        self,
+        node: Any,
+        subscribers: Callable[[str], int],
+        post: Callable[[Callable[[], object]], object],
+    ) -> str | None:
+        """What the stack still lacks before the first frame. Subscribes to answers as they appear."""
+        for feed, topics in self._topics.items():
+            if not (
+                subscribers(feed.route.topic)
+                or subscribers(feed.route.topic.removesuffix(COMPRESSED))
+            ):
+                return f"a subscriber on {feed.route.topic}"
+            for topic in set(topics) - self._subscribed:
+                if not (found := offers(node, topic)):
+                    return f"a publisher on {topic}"
+                if (kind := interface(found[0][0])) is None:
+                    raise MimicError(
+                        f"{topic}: its type {found[0][0]} is missing here; source the stack's workspace"
+                    )
+                if not {"header", "stamp", "transforms", "markers"} & set(
+                    kind.get_fields_and_field_types()
+                ):
+                    raise MimicError(
+                        f"{topic}: {found[0][0]} has no stamp to match a frame by; answer with a stamped type"
+                    )
+                profile = qos(100, reliable=all(reliable for _, reliable, _ in found))
+                node.create_subscription(kind, topic, partial(self._receive, topic, post), profile)
+                self._subscribed.add(topic)
+        return None
+
+    def _receive(
+        self, topic: str, post: Callable[[Callable[[], object]], object], message: Any
+    ) -> None:
+        for part in (
+            getattr(message, "transforms", None) or getattr(message, "markers", None) or [message]
+        ):
+            if stamp := getattr(getattr(part, "header", part), "stamp", None):
+                post(partial(self._answer, topic, stamp.sec * SECOND + stamp.nanosec))
+
+    def _answer(self, topic: str, stamp: int) -> None:
+        self._heard[topic] = stamp
+        # PCL keeps stamps in whole microseconds.
+        for key in [key for key in self._due if key[0] == topic and abs(key[1] - stamp) < 1000]:
+            del self._due[key]
+
+    def expect(self, feed: SensorFeed, stamp: int) -> None:
+        """A frame is being sent."""
+        self._due |= {(topic, stamp): feed for topic in self._topics[feed]}
+
+    def forget(self) -> None:
+        """Stop waiting, as after a seek."""
+        self._due.clear()
+
+    def unanswered(self) -> str | None:
+        """An answer that is still due, in words."""
+        for (topic, stamp), feed in self._due.items():
+            last = (
+                f" (the last there was stamped {format_instant(self._heard[topic])})"
+                if topic in self._heard
+                else ""
+            )
+            return f"an answer on {topic} to the frame of {feed.sensor.name} stamped {format_instant(stamp)}{last}"
+        return None

@@ -1,0 +1,179 @@
+"""Journals a live graph until it is told to stop."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+
+from mimic_ros.bag.journal import Journal
+from mimic_ros.messages.types import Topic
+from mimic_ros.nodes.inlets import Inlets
+from mimic_ros.nodes.reporter import Reporter
+from mimic_ros.nodes.runtime import install_hint, interface, qos, shipped_profile
+from mimic_ros.rig.model import Rig
+from mimic_ros.stream.options import RecordOptions
+
+_HOUSEKEEPING = 0.05
+_NAP = 0.002
+_TRIGGER = "std_srvs/srv/Trigger"
+_DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+
+
+class Recorder:
+    """Writes `folder`/journal.mcap or, when splitting, one in each numbered folder inside it."""
+
+    def __init__(
+        self,
+        node: Any,
+        folder: Path,
+        rig: Rig,
+        options: RecordOptions,
+        on_piece: Callable[[Path], object],
+        reporter: Reporter,
+    ) -> None:
+        self._node, self._folder, self._options, self._reporter = node, folder, options, reporter
+        self.journal = Journal(on_piece)
+        self.inlets = Inlets(node, rig, options.sensors, self._deliver)
+        self.pieces, self.stopping = 0, False
+        self._wanted, self._open = not options.paused, False
+        self._began = self._piece_began = self._diagnosed = self.ended = 0.0
+        self._announced: set[str] = set()
+        for kind in (_TRIGGER, _DIAGNOSTICS):
+            if interface(kind) is None:
+                reporter.warn(f"{kind} is missing, so it is not offered; {install_hint(kind)}")
+        for name, action in (
+            (("start", self._start), ("stop", self._stop)) if interface(_TRIGGER) else ()
+        ):
+            node.create_service(interface(_TRIGGER), f"~/{name}", action)
+        self._diagnostics = interface(_DIAGNOSTICS) and node.create_publisher(
+            interface(_DIAGNOSTICS), "/diagnostics", qos(10)
+        )
+
+    def _deliver(self, topic: Topic, received: int, data: bytes) -> bool:
+        now = time.monotonic()
+        # Pieces and --duration count from the first message that is no latched leftover.
+        overdue = self._options.split and now - self._piece_began >= self._options.split
+        if self._wanted and not topic.latched and (overdue or not self._open):
+            self.journal.begin(
+                self._folder / f"{self.pieces:04d}" if self._options.split else self._folder
+            )
+            self.pieces, self._open, self._piece_began, self._began = (
+                self.pieces + 1,
+                True,
+                now,
+                self._began or now,
+            )
+        return self.journal.add(topic, received, data)
+
+    def _start(self, _: Any, response: Any) -> Any:
+        response.success, response.message = (
+            not self._wanted,
+            "already recording" if self._wanted else "recording",
+        )
+        self._wanted = True
+        return response
+
+    def _stop(self, _: Any, response: Any) -> Any:
+        response.success, response.message = (
+            self._wanted,
+            "finishing the scene" if self._wanted else "not recording",
+        )
+        # When splitting, `start` can begin another piece.
+        self.stopping = self.stopping or (self._wanted and not self._options.split)
+        self._wanted = self._open = False
+        self.journal.end()
+        return response
+
+    def run(self, longest: float = float("inf")) -> None:
+        """Record until `stopping`, the duration, a failing disk, or `longest` seconds."""
+        executor, started, kept = SingleThreadedExecutor(), time.monotonic(), 0.0
+        executor.add_node(self._node)
+        try:
+            while not (self.stopping or self.journal.error):
+                if not self.inlets.poll():
+                    time.sleep(_NAP)
+                now = time.monotonic()
+                if now - started > longest or (
+                    self._began and now - self._began >= (self._options.duration or longest)
+                ):
+                    break
+                if now - kept >= _HOUSEKEEPING:
+                    self.inlets.discover()
+                    executor.spin_once(timeout_sec=0)
+                    self._report(now)
+                    # A large graph is slow to read, and must not keep us from the messages.
+                    kept = now + 4 * (time.monotonic() - now)
+            self.inlets.poll()
+            self.ended = time.monotonic()
+        finally:
+            executor.shutdown()
+            self.journal.close()
+
+    def _report(self, now: float) -> None:
+        if new := sorted(self.inlets.tallies.keys() - self._announced):
+            self._announced.update(new)
+            self._reporter.say(f"Listening to {', '.join(new)}")
+        if now - self._diagnosed < 1 or not self._diagnostics:
+            return
+        self._diagnosed = now
+        array, status_type, pair = (
+            interface(f"diagnostic_msgs/msg/{name}")
+            for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")
+        )
+        assert array and status_type and pair  # noqa: PT018
+        message = array()
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        for topic, tally in self.inlets.tallies.items():
+            troubles = tally.troubles(now)
+            values = {
+                "rate": f"{tally.rate:.1f}",
+                "received": tally.received,
+                "lost": tally.lost + tally.dropped,
+                "estimated": tally.estimated,
+            }
+            level = (
+                status_type.STALE
+                if tally.silent(now)
+                else status_type.WARN
+                if troubles
+                else status_type.OK
+            )
+            pairs = [pair(key=key, value=str(value)) for key, value in values.items()]
+            message.status.append(
+                status_type(
+                    level=level,
+                    name=f"{self._node.get_name()}: {topic}",
+                    message="; ".join(troubles) or "ok",
+                    values=pairs,
+                )
+            )
+            if (
+                tally.lost or tally.dropped or tally.silent(now)
+            ) and f"{topic} trouble" not in self._announced:
+                self._announced.add(f"{topic} trouble")
+                self._reporter.warn(f"{topic}: {'; '.join(troubles)}")
+        self._diagnostics.publish(message)
+
+    def summary(self) -> list[str]:
+        """Each topic's count, rate and troubles, and what was left."""
+        tallies = self.inlets.tallies
+        width, lines = max(map(len, [*tallies, *self.inlets.left]), default=0), []
+        for topic, tally in sorted(tallies.items()):
+            troubles = "; ".join(tally.troubles(self.ended))
+            lines.append(
+                f"  {topic:<{width}}  {tally.received:>7,} at {tally.rate:6.1f} Hz  {troubles}".rstrip()
+            )
+        lines += [
+            f"  {topic:<{width}}  left: {reason}"
+            for topic, reason in sorted(self.inlets.left.items())
+        ]
+        if any(tally.lost for tally in tallies.values()):
+            variables = (
+                "FASTDDS_DEFAULT_PROFILES_FILE (Jazzy and before: FASTRTPS_DEFAULT_PROFILES_FILE)"
+            )
+            lines.append(
+                f"Messages were lost. Start the drivers with {variables} set to {shipped_profile()}"
+            )
+        return lines

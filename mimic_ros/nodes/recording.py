@@ -1,0 +1,151 @@
+"""A whole recording: where it goes, how signals end it, and what becomes of its journals."""
+
+import os
+import shlex
+import shutil
+import signal
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mimic_ros.bag.files import journal_folders
+from mimic_ros.errors import MimicError
+from mimic_ros.jobs.converter import Converter
+from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.nodes.recorder import Recorder
+from mimic_ros.nodes.reporter import Reporter
+from mimic_ros.output import must_replace, replace_with, unwritable
+from mimic_ros.rig.model import load_rig
+from mimic_ros.scene.poses_file import read_tum
+from mimic_ros.scene.storage import why_not_scenes
+from mimic_ros.stream.options import RecordOptions
+
+_DRY_RUN_SECONDS = 4.0
+_ECHO = 0.05  # Seconds. `ros2 launch` passes on the Ctrl-C that the terminal has sent us too.
+
+
+def record(
+    node: Any,
+    reporter: Reporter,
+    scene: Path,
+    options: RecordOptions,
+    *,
+    force: bool,
+    conversion: dict[str, Any],
+) -> bool:
+    """Record into `scene`, and say whether all of it became a scene."""
+    rig = load_rig(conversion.get("config")).rig
+    if conversion.get("poses"):
+        read_tum(Path(conversion["poses"]))
+    folder = _folder_for(scene, force)
+    converter = Converter(conversion, reporter.say)
+    recorder = Recorder(node, folder, rig, options, converter.submit, reporter)
+    with _signals(recorder, converter):
+        state = "Waiting for ~/start to record" if options.paused else "Recording"
+        reporter.say(f"{state} to {folder}; Ctrl-C finishes the scene")
+        recorder.run()
+        for line in recorder.summary():
+            reporter.say(line)
+        if recorder.journal.error:
+            converter.abandon()
+        elif converter.busy:
+            reporter.say("Finishing the scene; another Ctrl-C leaves the journal for later")
+        while converter.busy:
+            time.sleep(0.02)
+        succeeded = converter.finish()
+    again = f"`mimic-ros to-scene {shlex.quote(str(folder))} {shlex.quote(str(folder))}`"
+    if error := recorder.journal.error:
+        raise MimicError(f"{unwritable(folder, error)}; {again} then recovers what was recorded")
+    if not recorder.pieces:
+        folder.rmdir()
+        raise MimicError(
+            f"{scene}: nothing was recorded; check that the drivers run, with this ROS_DOMAIN_ID"
+        )
+    if not succeeded and journal_folders(folder):
+        raise MimicError(f"{folder}: the journal is kept; {again} converts it")
+    if folder != scene:
+        replace_with(folder, Path(os.path.realpath(scene)))
+        reporter.say(f"Replaced {scene}")
+    return succeeded
+
+
+def _folder_for(scene: Path, force: bool) -> Path:
+    """`scene`, or a folder beside it while the scene that it will replace is still there."""
+    try:
+        if journal_folders(scene):
+            raise MimicError(
+                f"{scene}: holds a journal that is not converted yet; run to-scene on it, or choose another name"
+            )
+        if must_replace(scene, force=force, objection=why_not_scenes):
+            real = Path(os.path.realpath(scene))
+            scene = real.with_name(f"{real.name}.recording")
+            must_replace(scene, force=False, objection=lambda _: "may hold an unfinished recording")
+        scene.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(scene, error) from None
+    return scene
+
+
+@contextmanager
+def _signals(recorder: Recorder, converter: Converter | None) -> Iterator[None]:
+    first: list[float] = []
+
+    def handle(*_: object) -> None:
+        first.append(time.monotonic())
+        recorder.stopping = True
+        if converter and first[-1] - first[0] > _ECHO:
+            converter.abandon()
+
+    numbers = [
+        each
+        for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
+    ]
+    before = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def rehearse(
+    node: Any, reporter: Reporter, scene: Path, options: RecordOptions, config: str | None
+) -> tuple[SourceInfo, float]:
+    """Listen for a few seconds. Gives what a recording would hold, and the minutes of disk left."""
+    seconds = options.duration or _DRY_RUN_SECONDS
+    with tempfile.TemporaryDirectory(prefix="mimic-ros-") as folder:
+        recorder = Recorder(
+            node,
+            Path(folder),
+            load_rig(config).rig,
+            RecordOptions(sensors=options.sensors),
+            lambda _: None,
+            reporter,
+        )
+        with _signals(recorder, None):
+            recorder.run(seconds)
+        for line in recorder.summary():
+            reporter.say(line)
+        if recorder.journal.error:
+            raise unwritable(folder, recorder.journal.error)
+        if not recorder.pieces:
+            raise MimicError(
+                f"heard no sensor and no pose in {seconds:g} s; check that the drivers run, with this ROS_DOMAIN_ID"
+            )
+        info = source_info(folder, config=config)
+    flow = sum(
+        each.size / each.received * each.rate
+        for each in recorder.inlets.tallies.values()
+        if each.received and not each.latched
+    )
+    free = shutil.disk_usage(
+        next(each for each in (scene.absolute(), *scene.absolute().parents) if each.exists())
+    ).free
+    # A journal and its scene lie side by side until the scene is whole.
+    return info, (
+        free / max(flow, 1) - options.split if options.split else free / max(flow, 1) / 2
+    ) / 60

@@ -1,0 +1,123 @@
+"""Starts and stops ROS, and finds its message types."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mimic_ros.errors import MimicError, UsageError
+from mimic_ros.shipped import config_folder
+
+_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_OWN_SETTINGS = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+
+
+def shipped_profile() -> Path:
+    """The Fast DDS profile for large messages. It stays on this host if ROS is told to."""
+    local = os.environ.get("ROS_LOCALHOST_ONLY") == "1" or (
+        os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
+        and not os.environ.get("ROS_STATIC_PEERS")
+    )
+    return config_folder() / ("fastdds_localhost.xml" if local else "fastdds.xml")
+
+
+def require_ros() -> None:
+    """Say in one line what to install, if ROS is not here."""
+    try:
+        import_module("rclpy")
+    except ImportError as error:
+        cause = (
+            "is not installed or not sourced"
+            if error.name == "rclpy"
+            else f"does not load ({error})".splitlines()[0]
+        )
+        raise MimicError(
+            f"this needs ROS 2, whose rclpy {cause}; install ROS 2 Humble or later, and source its setup.bash"
+        ) from None
+
+
+@contextmanager
+def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
+    """A node, with our Fast DDS profile unless the user has one, and signals left to Python."""
+    require_ros()
+    if not any(map(os.environ.get, _OWN_SETTINGS)) and not any(
+        Path().glob("DEFAULT_FAST*_PROFILES.xml")
+    ):
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(shipped_profile())))
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise UsageError(
+            f"ROS does not start: {str(error).splitlines()[0]}; check --ros-args"
+        ) from None
+    node = rclpy.create_node(name)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+@cache
+def interface(name: str) -> Any | None:
+    """The class of `package/msg/Name` or `package/srv/Name`, or None if it is not installed."""
+    module, _, kind = name.rpartition("/")
+    try:
+        return getattr(import_module(module.replace("/", ".")), kind)
+    except (ImportError, AttributeError, ValueError):
+        return None
+
+
+def install_hint(name: str) -> str:
+    """How to get the package of an interface."""
+    package = name.partition("/")[0].replace("_", "-")
+    return f"install ros-{os.environ.get('ROS_DISTRO', '$ROS_DISTRO')}-{package}"
+
+
+def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
+    """A QoS profile."""
+    from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+def offers(node: Any, topic: str) -> list[tuple[str, bool, bool]]:
+    """For each publisher of a topic: its type, and whether it is reliable and latched."""
+    from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+    return [
+        (
+            each.topic_type,
+            each.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
+            each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        )
+        for each in node.get_publishers_info_by_topic(topic)
+    ]
+
+
+def declared_parameters(node: Any, defaults: dict[str, object]) -> dict[str, Any]:
+    """Declare parameters that take any type, since `rate:=2` and `rate:=2.0` mean the same."""
+    from rcl_interfaces.msg import ParameterDescriptor
+
+    def declare(name: str, default: object) -> Any:
+        return node.declare_parameter(
+            name, default, ParameterDescriptor(dynamic_typing=True, read_only=True)
+        ).value
+
+    return {name: declare(name, default) for name, default in defaults.items()}
+
+
+def has_predictions() -> bool | None:
+    """Whether the installed autoware_msgs has the traffic lights of 1.8 and later; None if absent."""
+    group = interface("autoware_perception_msgs/msg/TrafficLightGroup")
+    return None if group is None else "predictions" in group.get_fields_and_field_types()

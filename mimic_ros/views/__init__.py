@@ -1,0 +1,1 @@
+"""Pictures of a scene, and its layout for RViz."""

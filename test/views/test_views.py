@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+from helpers.drafts import XYZI, matrix, trajectory
+
+
+def test_a_lidar_point_is_drawn_where_the_camera_sees_it(draft, cli, tmp_path):
+    Image.new("RGB", (640, 360)).save(draft.folder / "black.png")
+    size = {"fx": 300, "fy": 300, "cx": 320, "cy": 180, "width": 640, "height": 360}
+    draft.camera(
+        intrinsics=size,
+        camera_model="opencv_fisheye",
+        images_data=[{"filepath": "black.png", "timestamp": 10}],
+    )
+    draft.lidar(
+        extrinsics=matrix((1.5, 0, 1.2)).tolist(),
+        lidar_pcds_data=[draft.cloud(10, np.array([(5, -5, 0, 0)], XYZI))],
+    )
+    assert cli("preview", draft.save(), tmp_path / "a.png")[0] == 0
+    camera = np.array(Image.open(tmp_path / "a.png"))[30:730, :1300].max(axis=2)
+    # 45 degrees to the right, in a panel of 1305 pixels.
+    np.testing.assert_allclose(
+        np.argwhere(camera).mean(axis=0) + np.array((30.5, 0.5)),
+        np.array([180, 320 + 300 * np.pi / 4]) * 1305 / 640,
+        atol=1,
+    )
+
+
+def test_the_drive_is_an_animation_and_a_bag_looks_like_its_scene(demo_scene, cli, tmp_path):
+    cli("to-bag", demo_scene, tmp_path / "bag")
+    for source, name in (
+        (demo_scene, "a.webp"),
+        (demo_scene, "a.png"),
+        (tmp_path / "bag", "b.png"),
+    ):
+        assert cli("preview", source, tmp_path / name)[0] == 0
+    with Image.open(tmp_path / "a.webp") as animation:
+        animation.seek(9), animation.load()
+        assert (animation.n_frames, animation.info["duration"]) == (10, 100)
+    assert (
+        np.mean(
+            np.array(Image.open(tmp_path / "a.png")) != np.array(Image.open(tmp_path / "b.png"))
+        )
+        < 0.001
+    )
+
+
+@pytest.mark.parametrize("lack", ["poses", "calibration", "sensors"])
+def test_a_scene_that_lacks_things_still_has_a_preview(draft, cli, tmp_path, lack):
+    if lack != "sensors":
+        (
+            draft.camera(
+                **{"intrinsics": None, "extrinsics": None} if lack == "calibration" else {}
+            ),
+            draft.lidar(),
+        )
+    draft.ego["trajectory"] = trajectory([] if lack == "poses" else [10, 11])
+    assert cli("preview", draft.save(), tmp_path / "a.png")[0] == 0
+    assert Image.open(tmp_path / "a.png").width == 1920
+
+
+def test_bad_requests_for_a_preview(demo_scene, refused, tmp_path):
+    assert "name a .png" in refused("preview", demo_scene, tmp_path / "a.gif", status=2)
+    assert "lasts 1.000 s" in refused("preview", demo_scene, tmp_path / "a.png", "--time", "5")
+
+
+@pytest.mark.parametrize(
+    ("options", "kinds"), [([], ["Camera", "Image", "Image"]), (["--rectify"], ["Camera"] * 3)]
+)
+def test_the_layout_shows_what_is_played_and_overlays_only_pinholes(
+    demo_scene, cli, tmp_path, options, kinds
+):
+    assert cli("rviz", demo_scene, tmp_path / "a.rviz", *options)[0] == 0
+    manager = yaml.safe_load((tmp_path / "a.rviz").read_text())["Visualization Manager"]
+    shown = {
+        each["Topic"]["Value"]: each["Class"].partition("/")[2]
+        for each in manager["Displays"]
+        if "Topic" in each
+    }
+    cameras = [
+        f"/cameras/{name}/image_{'rect' if options else 'raw'}"
+        for name in ("front", "left", "right")
+    ]
+    assert [shown.pop(topic) for topic in cameras] == kinds
+    assert set(shown) == {
+        "/ego/path",
+        "/actors/markers",
+        "/traffic_lights/markers",
+        "/lidars/top/points",
+        "/radars/bumper/points",
+    }
+    assert manager["Global Options"]["Fixed Frame"] == "scene_origin"
