@@ -24,13 +24,4 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
-  <!-- Subscribers acknowledge when asked, which by default is every 3 s. -->
-  <data_writer profile_name="prompt_acknowledgement" is_default_profile="true">
-    <times>
-      <heartbeatPeriod>
-        <sec>0</sec>
-        <nanosec>20000000</nanosec>
-      </heartbeatPeriod>
-    </times>
-  </data_writer>
 </profiles>

@@ -9,9 +9,10 @@ from rclpy.executors import SingleThreadedExecutor
 
 from mimic_ros.bag.journal import Journal
 from mimic_ros.messages.types import Topic
+from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
 from mimic_ros.nodes.inlets import Inlets
 from mimic_ros.nodes.reporter import Reporter
-from mimic_ros.nodes.runtime import install_hint, interface, qos, shipped_profile
+from mimic_ros.nodes.runtime import install_hint, interface, qos
 from mimic_ros.rig.model import Rig
 from mimic_ros.stream.options import RecordOptions
 
@@ -170,10 +171,7 @@ class Recorder:
             for topic, reason in sorted(self.inlets.left.items())
         ]
         if any(tally.lost for tally in tallies.values()):
-            variables = (
-                "FASTDDS_DEFAULT_PROFILES_FILE (Jazzy and before: FASTRTPS_DEFAULT_PROFILES_FILE)"
-            )
             lines.append(
-                f"Messages were lost. Start the drivers with {variables} set to {shipped_profile()}"
+                f"Messages were lost. Start the drivers with {profile_variable()}={shipped_profile()}"
             )
         return lines

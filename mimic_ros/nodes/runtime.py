@@ -5,23 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from mimic_ros.errors import MimicError, UsageError
-from mimic_ros.shipped import config_folder
-
-_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
-_OWN_SETTINGS = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
-
-
-def shipped_profile() -> Path:
-    """The Fast DDS profile for large messages. It stays on this host if ROS is told to."""
-    local = os.environ.get("ROS_LOCALHOST_ONLY") == "1" or (
-        os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
-        and not os.environ.get("ROS_STATIC_PEERS")
-    )
-    return config_folder() / ("fastdds_localhost.xml" if local else "fastdds.xml")
+from mimic_ros.nodes.dds_profile import profile_loaded
 
 
 def require_ros() -> None:
@@ -43,20 +30,17 @@ def require_ros() -> None:
 def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
     """A node, with our Fast DDS profile unless the user has one, and signals left to Python."""
     require_ros()
-    if not any(map(os.environ.get, _OWN_SETTINGS)) and not any(
-        Path().glob("DEFAULT_FAST*_PROFILES.xml")
-    ):
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(shipped_profile())))
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    try:
-        rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise UsageError(
-            f"ROS does not start: {str(error).splitlines()[0]}; check --ros-args"
-        ) from None
-    node = rclpy.create_node(name)
+    with profile_loaded():
+        try:
+            rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise UsageError(
+                f"ROS does not start: {str(error).splitlines()[0]}; check --ros-args"
+            ) from None
+        node = rclpy.create_node(name)
     try:
         yield node
     finally:

@@ -12,7 +12,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from mimic_ros.nodes.runtime import interface, qos, shipped_profile
+from mimic_ros.nodes.dds_profile import profile_loaded
+from mimic_ros.nodes.runtime import interface, qos
 
 
 class Process:
@@ -35,17 +36,14 @@ class Graph:
     def __init__(self, folder, domain):
         self.folder, self.processes, self.heard = folder, [], defaultdict(list)
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
-        self.environment = {
-            name: value for name, value in self.environment.items() if not name.startswith("FAST")
-        }
-        os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = os.environ[
-            "FASTRTPS_DEFAULT_PROFILES_FILE"
-        ] = str(shipped_profile())
         self.context = rclpy.Context()
-        rclpy.init(
-            context=self.context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
-        )
-        self.node = rclpy.create_node("test", context=self.context)
+        with profile_loaded():
+            rclpy.init(
+                context=self.context,
+                domain_id=domain,
+                signal_handler_options=SignalHandlerOptions.NO,
+            )
+            self.node = rclpy.create_node("test", context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
 

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from mimic_ros import UsageError
+from mimic_ros.nodes.dds_profile import shipped_profile
 from mimic_ros.nodes.parameters import PARAMETERS, options_from
-from mimic_ros.nodes.runtime import shipped_profile
 
 ROOT = Path(__file__).parents[2]
 
