@@ -33,6 +33,7 @@ $(VENV)/.product: setup.py
 
 $(VENV)/.tools: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 
 .venv-%/.ready: test/live/make_environment.py test/live/interfaces.txt setup.py

@@ -38,14 +38,18 @@ setup(
         "zstandard>=0.19",
     ],
     extras_require={
+        "dask": ["distributed>=2023.1"],
         "test": [
+            "distributed",
             "hypothesis",
             "jsonschema",
+            "kitti2mcap",
             "mcap-ros2-support",
             "mypy",
             "pillow",
             "plyfile",
             "pycolmap",
+            "pykitti",
             "pytest",
             "pytest-xdist",
             "ruff",
@@ -53,6 +57,8 @@ setup(
             "types-protobuf",
             "types-PyYAML",
             "types-tqdm",
+            # For nuscenes-devkit, which the Makefile installs without its pin on numpy 1.
+            *("cachetools", "descartes", "matplotlib", "pyquaternion", "scikit-learn", "shapely"),
         ],
     },
     entry_points={

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import to_bag, to_scene
+from benchmarks import data_sets, edits, live, to_bag, to_scene
 from benchmarks.measure import ROUNDS
 
 SUITES = {
@@ -13,6 +13,10 @@ SUITES = {
     "to-bag-scaling": to_bag.run_scaling,
     "to-scene": to_scene.run,
     "to-scene-scaling": to_scene.run_scaling,
+    "live": live.run,
+    "edits": edits.run,
+    "autoware": edits.run_autoware,
+    "data-sets": data_sets.run,
 }
 
 if __name__ == "__main__":

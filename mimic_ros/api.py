@@ -2,8 +2,10 @@
 
 from mimic_ros.errors import Fault, FaultsError, MimicError, UsageError
 from mimic_ros.geometry.lens import Lens
+from mimic_ros.jobs.batch import BatchResult, convert_batch
 from mimic_ros.jobs.check import CheckReport, check_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.sources import read_source
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
 from mimic_ros.jobs.to_scene import SceneSummary, bag_to_scene
 from mimic_ros.scene.model import (
@@ -32,6 +34,7 @@ __all__ = [
     "Actor",
     "ActorDimensions",
     "BagSummary",
+    "BatchResult",
     "Camera",
     "CameraIntrinsics",
     "CheckReport",
@@ -58,7 +61,9 @@ __all__ = [
     "WorldTrajectory",
     "bag_to_scene",
     "check_scene",
+    "convert_batch",
     "load_scene",
+    "read_source",
     "save_scene",
     "scene_to_bag",
     "source_info",

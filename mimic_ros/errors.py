@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 
 class MimicError(Exception):
@@ -73,3 +73,9 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 frame`, `2,000 frames`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def require_choice(option: str, value: str, choices: object) -> None:
+    """Refuse a value that is not among those of a `Literal`."""
+    if value not in get_args(choices):
+        raise UsageError(f"{option} is {value!r}; {suggestion(str(value), get_args(choices))}")

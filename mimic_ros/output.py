@@ -31,7 +31,7 @@ def staged(
         target = Path(os.path.realpath(destination))
         replacing = must_replace(destination, force=force, objection=objection, sources=sources)
         target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(target.parent)
+        remove_abandoned(target.parent)
         with _stage(target.parent) as stage:
             draft = stage / target.name
             yield draft
@@ -115,7 +115,7 @@ def _lock_note() -> str:
     return f".locked-on-{os.uname().nodename}"
 
 
-def _remove_abandoned(parent: Path) -> None:
+def remove_abandoned(parent: Path) -> None:
     """Remove what killed writers left. Their locks died with them."""
     for stage in parent.glob(f"{_STAGE_PREFIX}*"):
         with suppress(OSError):

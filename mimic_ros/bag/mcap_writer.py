@@ -55,7 +55,7 @@ class McapWriter:
 
     def add_topic(self, channel: int, topic: Topic) -> None:
         """Declare a channel before its first message."""
-        text, digest = definition(topic.type)
+        text, digest = definition(topic)
         if topic.type not in self._schema_ids:
             number = self._schema_ids[topic.type] = len(self._schema_ids) + 1
             self._declare(

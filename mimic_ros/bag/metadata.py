@@ -69,7 +69,7 @@ class Contents:
                     "type": topic.type,
                     "serialization_format": "cdr",
                     "offered_qos_profiles": offered_qos(topic.latched),
-                    "type_description_hash": definition(topic.type)[1],
+                    "type_description_hash": definition(topic)[1],
                 },
                 "message_count": count,
             }

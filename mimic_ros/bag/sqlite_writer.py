@@ -56,7 +56,7 @@ class SqliteWriter:
 
     def add_topic(self, channel: int, topic: Topic) -> None:
         """Declare a topic before its first message."""
-        text, digest = definition(topic.type)
+        text, digest = definition(topic)
         if topic.type not in self._types:
             self._types.add(topic.type)
             self._run(

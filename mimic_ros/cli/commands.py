@@ -3,6 +3,8 @@
 Each imports its own job, so that no command waits for another's libraries.
 """
 
+from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from mimic_ros.cli import reports
@@ -37,6 +39,21 @@ def to_scene(**options: Any) -> int:
         summary = bag_to_scene(**options, progress=progress)
     say(*reports.scene_lines(summary))
     return 1 if summary.errors else 0
+
+
+def batch(**options: Any) -> int:
+    """`mimic-ros batch`."""
+    from mimic_ros.jobs.batch import REPORT_FILE, convert_batch
+
+    with progress_bar("batch") as progress:
+        results = convert_batch(**options, progress=progress)
+    for each in results:
+        if each.error:
+            say(f"failed: {Path(each.output).name}: {each.error}")
+    counts = Counter(each.status for each in results)
+    totals = ", ".join(f"{counts[status]} {status}" for status in ("done", "skipped", "failed"))
+    say(f"{totals}; see {Path(options['out'], REPORT_FILE)}")
+    return 1 if counts["failed"] else 0
 
 
 def preview(**options: Any) -> int:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from mimic_ros.cli import reports
-from mimic_ros.errors import UsageError, counted
+from mimic_ros.errors import UsageError, counted, require_choice
 from mimic_ros.nodes.reporter import Reporter
-from mimic_ros.stream.options import Live, PlayOptions, RecordOptions, Selection, require_choice
+from mimic_ros.stream.options import Live, PlayOptions, RecordOptions, Selection
 
 
 def _listed(values: Sequence[str] | str | None) -> list[str]:

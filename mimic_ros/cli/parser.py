@@ -82,6 +82,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "only listen, and say what a recording would hold",
     },
+    "--out": {
+        "required": True,
+        "metavar": "DIR",
+        "help": "the folder for the outputs and report.json",
+    },
+    "--jobs": {"type": int, "metavar": "N", "help": "local processes; default: one a core"},
+    "--scheduler": {"metavar": "ADDRESS", "help": "a Dask scheduler on a trusted network"},
     "--ros-args": {
         "nargs": REMAINDER,
         "help": "all that follows goes to ROS, such as -r /tf:=/other",
@@ -118,8 +125,10 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"mimic-ros {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, purpose: str, options: str, **positionals: str) -> ArgumentParser:
-        sub = commands.add_parser(
+    def command(
+        name: str, purpose: str, options: str, under: Any = commands, **positionals: str
+    ) -> ArgumentParser:
+        sub: ArgumentParser = under.add_parser(
             name,
             help=purpose,
             description=f"{purpose[0].upper()}{purpose[1:]}.",
@@ -174,4 +183,19 @@ def build_parser() -> ArgumentParser:
         f"--dry-run --paused {_STORING} --config --force --ros-args",
         scene="the folder to make",
     )
+    batch = commands.add_parser("batch", help="convert many sources, here or on a Dask cluster")
+    jobs = batch.add_subparsers(dest="job", metavar="JOB", required=True)
+    for job, options in (
+        ("to-bag", f"--storage --compression {_SENDING}"),
+        ("to-scene", f"{_STORING} {_READING}"),
+    ):
+        sub = command(
+            job, f"run {job} on each source", f"--out --jobs --scheduler {options} --force", jobs
+        )
+        sub.add_argument(
+            "sources",
+            nargs="+",
+            metavar="SOURCE",
+            help="a nuScenes folder or a KITTI day stands for all in it",
+        )
     return parser

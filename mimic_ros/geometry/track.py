@@ -7,7 +7,7 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import IDENTITY_POSE, interpolate, turn_between
-from mimic_ros.geometry.time import MILLISECOND, SECOND, usual_step
+from mimic_ros.geometry.time import FOREVER, MILLISECOND, SECOND, usual_step
 
 REACH = 200 * MILLISECOND  # How far motion is continued beyond either end.
 _SHORTEST_BASELINE = 9 * MILLISECOND  # Continuing from closer poses would magnify their noise.
@@ -18,6 +18,12 @@ def dropouts(instants: Integers) -> Flags:
     steps = np.diff(instants)
     long = steps > SECOND
     return long & (steps > 5 * usual_step(instants)) if long.any() else long
+
+
+def time_order(instants: Integers) -> Integers:
+    """The rows that sort instants. Of several at one instant, only the last is among them."""
+    order = np.argsort(instants, kind="stable")
+    return order[np.diff(instants[order], append=FOREVER) > 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +82,25 @@ class Track:
 
     def velocities(self) -> tuple[Floats, Floats]:
         """Linear and angular velocity in the parent frame, never measured across a dropout."""
-        if len(self) < 2:
-            return np.zeros((len(self), 3)), np.zeros((len(self), 3))
+        before, after, seconds = self._neighbours()
+        return self.rate_of(self.poses[:, :3]), turn_between(
+            self.poses[before], self.poses[after]
+        ) / seconds
+
+    def rate_of(self, vectors: Floats) -> Floats:
+        """How fast something that has a vector at each instant changes."""
+        before, after, seconds = self._neighbours()
+        return np.asarray((vectors[after] - vectors[before]) / seconds)
+
+    def _neighbours(self) -> tuple[Integers, Integers, Floats]:
         before, after = np.arange(len(self)), np.arange(len(self))
         before[1:] -= ~self.dropouts
         after[:-1] += ~self.dropouts
-        seconds = np.maximum(self.instants[after] - self.instants[before], 1)[:, None] / SECOND
-        start, end = self.poses[before], self.poses[after]
-        return (end[:, :3] - start[:, :3]) / seconds, turn_between(start, end) / seconds
+        return (
+            before,
+            after,
+            np.maximum(self.instants[after] - self.instants[before], 1)[:, None] / SECOND,
+        )
 
 
 NO_TRACK = Track(np.empty(0, np.int64), np.empty((0, 7)))

@@ -28,7 +28,7 @@ class Edits:
         if self.cut_ego:
             scene = deskew.cut_ego(scene, notes.append)
         if self.deskew:
-            scene = deskew.deskew(scene, [entry.rigid for entry in entries], notes.append)
+            scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], notes.append)
         if self.rectify:
             before, scene = (
                 scene.sensors,
@@ -52,4 +52,6 @@ class Edits:
 
 
 def _rectified_topic(entry: CameraRig, token: str) -> str:
-    return (entry.topic or f"/cameras/{token}/image_raw").replace("/image_raw", "/image_rect")
+    return entry.rectified_topic or (entry.topic or f"/cameras/{token}/image_raw").replace(
+        "/image_raw", "/image_rect"
+    )

@@ -1,11 +1,11 @@
 """From a source and options to a timeline: what `to-bag`, `play` and `rviz` share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.sources import Opened, open_source
-from mimic_ros.rig.model import ImageForm, LoadedRig, load_rig
+from mimic_ros.rig.model import Defaults, ImageForm, LoadedRig, load_rig
 from mimic_ros.scene.storage import PathLike
 from mimic_ros.stream.notes import sending_notes
 from mimic_ros.stream.options import Live, Publish, Selection, SendOptions
@@ -43,6 +43,9 @@ def prepare_sending(
 ) -> Sending:
     """Open a source, edit it, and decide every message. No frame is read yet."""
     options = SendOptions(Selection(start, duration, sensors), images, publish, live)
-    opened = open_source(source, load_rig(config), root=root, scene_name=scene_name)
+    rig = load_rig(config)
+    opened = open_source(source, rig, root=root, scene_name=scene_name)
+    if opened.bag and rig.rig.defaults != Defaults():
+        opened = replace(opened, rig=rig)  # A rig for every sensor overrules the bag's own names.
     opened = Edits(rectify, deskew, cut_ego).apply(opened, sending=True)
     return Sending(opened, Timeline(make_plan(opened.scene, opened.name, opened.rig, options)))

@@ -1,16 +1,21 @@
 """The one place that recognises a SOURCE."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mimic_ros.bag.files import bag_files
-from mimic_ros.errors import MimicError, reading
-from mimic_ros.rig.model import LoadedRig
+from mimic_ros.datasets.kitti import kitti_drives, read_kitti
+from mimic_ros.datasets.nuscenes import nuscenes_names, read_nuscenes
+from mimic_ros.datasets.nuscenes_tables import table_folders
+from mimic_ros.errors import MimicError, counted, reading
+from mimic_ros.rig.model import LoadedRig, load_rig
 from mimic_ros.rig.supply import supply
 from mimic_ros.scene.model import Scene
-from mimic_ros.scene.normalise import as_scene
+from mimic_ros.scene.normalise import as_scene, sort_frames
 from mimic_ros.scene.storage import PathLike, load_scene, scene_file
 
 if TYPE_CHECKING:
@@ -38,7 +43,7 @@ def is_scene(source: PathLike) -> bool:
     if not os.path.lexists(source):
         raise MimicError(f"{source}: does not exist; check the path")
     file = scene_file(source)
-    return file.is_file() and file.suffix.lower() == ".json"
+    return file.is_file() and file.suffix.lower() == ".json" and not table_folders(file)
 
 
 def open_source(
@@ -60,16 +65,52 @@ def open_source(
             _supplied(load_scene(path, root=root), rig, poses), rig, name, [scene_file(path)]
         )
     with reading(path):
-        if not bag_files(path):
-            raise MimicError(
-                f"{name}: is not a scene or a bag; give scene.json, a bag, or the folder of one"
+        notes: list[str] = []
+        if scene := _data_set(path, scene_name, notes.append):
+            return Opened(
+                _supplied(sort_frames(scene), rig, poses), rig, name, [path], remarks=notes
             )
+        if not bag_files(path):
+            kinds = "scene.json, a bag, a KITTI drive or a nuScenes folder"
+            raise MimicError(f"{name}: is not a scene or a bag; give {kinds}")
     from mimic_ros.jobs.read_bag import read_bag, refusal
 
     bag = read_bag(path, rig, poses=poses, lossy=lossy)
     if bag.empty and not may_be_empty:
         raise refusal(name, bag)
     return Opened(bag.assembly.scene, LoadedRig(bag.assembly.rig, rig.path), name, bag.files, bag)
+
+
+def read_source(
+    source: PathLike,
+    *,
+    config: PathLike | None = None,
+    scene_name: str | None = None,
+    root: PathLike | None = None,
+) -> Scene:
+    """Any source as a scene, with nothing copied. To get its images and clouds as files, save it."""
+    return open_source(source, load_rig(config), root=root, scene_name=scene_name).scene
+
+
+def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object]) -> Scene | None:
+    if table_folders(path):
+        return read_nuscenes(path, scene_name, note)
+    drives = kitti_drives(path)
+    chosen = [each for each in drives if scene_name in (None, each.name)]
+    if drives and len(chosen) != 1:
+        raise MimicError(
+            f"{path}: holds {counted(len(drives), 'KITTI drive')}; name one, such as {drives[0]}"
+        )
+    return read_kitti(chosen[0], note) if chosen else None
+
+
+def expand(path: Path, scene_name: str | None) -> list[tuple[Path, str | None]]:
+    """The sources that a path stands for in a batch: itself, or the scenes or drives in it."""
+    with suppress(MimicError, OSError):  # It then fails in its turn, and is reported there.
+        if table_folders(path):
+            return [(path, name) for name in ([scene_name] if scene_name else nuscenes_names(path))]
+        return [(each, None) for each in kitti_drives(path) or [path]]
+    return [(path, None)]
 
 
 def _supplied(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:

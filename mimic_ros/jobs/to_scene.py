@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from msgspec.structs import replace
 
 from mimic_ros.bag.files import JOURNAL_FILE, journal_folders
-from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError
+from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError, require_choice
 from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.info import SourceInfo, describe
@@ -32,7 +32,7 @@ from mimic_ros.scene.rebase import spelt_out
 from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
 from mimic_ros.stream.assembler.ego import POSE_TYPES
-from mimic_ros.stream.options import Selection, require_choice
+from mimic_ros.stream.options import Selection
 
 RawImages: TypeAlias = Literal["png", "jpeg"]
 

@@ -2,7 +2,7 @@
 
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.messages import cdr, types
-from mimic_ros.rig.calibration import FISHEYE_TERMS, PERSPECTIVE_TERMS, PIXEL_CENTRE, Calibration
+from mimic_ros.scene.calibration import FISHEYE_TERMS, PERSPECTIVE_TERMS, PIXEL_CENTRE, Calibration
 
 _PERSPECTIVE_MODELS = {
     "plumb_bob": PERSPECTIVE_TERMS[:5],

@@ -12,6 +12,7 @@ from mimic_ros.errors import DamagedError, Fault, MimicError
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig import wiring
+from mimic_ros.rig.model import Signals
 from mimic_ros.rig.wiring import Wiring
 from mimic_ros.scene.edits import map_sensors, with_frames
 from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
@@ -37,6 +38,9 @@ class Manifest(Struct, kw_only=True):
     scene: Scene
     wiring: Wiring
     has_actors: bool
+    repeated: list[str]  # Topics that only say again what others do.
+    rear_axle: list[float]  # Where the vehicle frame that was sent lies in the scene's own.
+    traffic_signals: Signals
     usual_flags: list[dict[str, Any]]
     frameless: list[bool]  # Tells a sensor that never had a frame from one that was filtered out.
 
@@ -137,7 +141,11 @@ def decode_manifest(text: str) -> Manifest:
         manifest.usual_flags,
         manifest.frameless,
     )
-    if len(set(map(len, lists))) > 1 or abs(manifest.shift_ns) > 2**61:
+    if (
+        len(set(map(len, lists))) > 1
+        or abs(manifest.shift_ns) > 2**61
+        or len(manifest.rear_axle) != 3
+    ):
         raise DamagedError("contradicts itself")
     return manifest
 

@@ -1,8 +1,11 @@
 """The ROS message types that we speak, and what travels on a topic."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from mimic_ros.messages.autoware import definitions as autoware
 
 if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore
@@ -51,6 +54,7 @@ class Topic(NamedTuple):
     name: str
     type: str
     latched: bool = False
+    old: bool = False  # Autoware's traffic signals as they were before autoware_msgs 1.8.
 
 
 class Message(NamedTuple):
@@ -66,13 +70,19 @@ def typestore() -> "Typestore":
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store, extra = get_typestore(Stores.ROS2_HUMBLE), dict[str, Any]()
-    for name, fields in _DEFINITIONS.items():
+    for name, fields in (_DEFINITIONS | autoware.DEFINITIONS).items():
         extra |= get_types_from_msg(fields.replace(", ", "\n"), name)
     store.register(extra)
     return store
 
 
 @cache
-def definition(kind: str) -> tuple[str, str]:
-    """A type's full definition and its RIHS01 hash, as bags embed them."""
-    return typestore().generate_msgdef(kind, ros_version=2)[0], typestore().hash_rihs01(kind)
+def definition(topic: Topic) -> tuple[str, str]:
+    """The full definition and the RIHS01 hash of a topic's type, as bags embed them."""
+    store = typestore()
+    if topic.old:
+        store = copy(store)
+        store.fielddefs = store.fielddefs | {
+            autoware.SIGNAL_GROUP: store.fielddefs[autoware.OLD_SIGNAL_GROUP]
+        }
+    return store.generate_msgdef(topic.type, ros_version=2)[0], store.hash_rihs01(topic.type)

@@ -11,9 +11,10 @@ from rclpy.callback_groups import CallbackGroup
 
 from mimic_ros.errors import MimicError
 from mimic_ros.messages import cdr, types
+from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.messages.manifest import Manifest, decode_manifest
 from mimic_ros.messages.types import Topic
-from mimic_ros.nodes.runtime import install_hint, interface, offers, qos
+from mimic_ros.nodes.runtime import has_predictions, install_hint, interface, offers, qos
 from mimic_ros.rig.model import Rig
 from mimic_ros.rig.wiring import MANIFEST
 from mimic_ros.stream.live_topics import topics_to_record
@@ -23,7 +24,7 @@ from mimic_ros.stream.received import NEEDS
 _DEPTH = 400
 _SIBLINGS = 0.08  # Seconds for the other forms of a new camera to appear.
 _MANIFEST_PATIENCE = 1.0
-_UNSTAMPED = (types.TRANSFORMS, types.STRING, types.BYTE_ARRAY)
+_UNSTAMPED = (types.TRANSFORMS, types.STRING, types.BYTE_ARRAY, SIGNALS)
 _UNKNOWN_NUMBER = 2**64 - 1
 
 
@@ -108,7 +109,11 @@ class Inlets:
             if old:
                 self._take(old)
                 self._node.destroy_subscription(old.subscription)
-            self._inlets[name] = self._open(Topic(name, kind, latched), reliable, tally)
+            self._inlets[name] = self._open(
+                Topic(name, kind, latched, old=kind == SIGNALS and not has_predictions()),
+                reliable,
+                tally,
+            )
         if (
             kind == types.TRANSFORMS
             and not latched

@@ -6,10 +6,12 @@ from typing import Any
 
 from mimic_ros.errors import MimicError, UsageError, suggestion
 from mimic_ros.geometry.time import SECOND, format_instant
+from mimic_ros.messages import cdr
 from mimic_ros.nodes.runtime import interface, offers, qos
 from mimic_ros.rig.model import is_topic
 from mimic_ros.rig.wiring import COMPRESSED
 from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.stream.lookahead import Packets
 from mimic_ros.stream.sensors import SensorFeed
 from mimic_ros.stream.timeline import Timeline
 
@@ -88,9 +90,10 @@ class Lockstep:
         for key in [key for key in self._due if key[0] == topic and abs(key[1] - stamp) < 1000]:
             del self._due[key]
 
-    def expect(self, feed: SensorFeed, stamp: int) -> None:
-        """A frame is being sent."""
-        self._due |= {(topic, stamp): feed for topic in self._topics[feed]}
+    def expect(self, feed: SensorFeed, packets: Packets) -> None:
+        """A frame is being sent, as the last of `packets`."""
+        for _, data in packets[-1:]:
+            self._due |= {(topic, cdr.read_header(data)[0]): feed for topic in self._topics[feed]}
 
     def forget(self) -> None:
         """Stop waiting, as after a seek."""

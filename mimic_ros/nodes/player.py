@@ -172,7 +172,7 @@ class Player:
                 if not held:
                     self._await(self._unacknowledged, steerable=False)
                     time.sleep(_TRANSFORM_HEAD_START)
-                self._lockstep.expect(feed, self._stamps(int(feed.sweeps.stamps[ready.event])))
+                self._lockstep.expect(feed, ready.result())
                 held = True
             self.outlets.publish(packets := ready.result())
             self._backlog = (

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from mimic_ros.errors import MimicError, UsageError
+from mimic_ros.messages.autoware.definitions import SIGNAL_GROUP
 from mimic_ros.nodes.dds_profile import profile_loaded
 
 
@@ -103,5 +104,5 @@ def declared_parameters(node: Any, defaults: dict[str, object]) -> dict[str, Any
 
 def has_predictions() -> bool | None:
     """Whether the installed autoware_msgs has the traffic lights of 1.8 and later; None if absent."""
-    group = interface("autoware_perception_msgs/msg/TrafficLightGroup")
+    group = interface(SIGNAL_GROUP)
     return None if group is None else "predictions" in group.get_fields_and_field_types()

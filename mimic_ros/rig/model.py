@@ -7,10 +7,17 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mimic_ros.errors import Fault, FaultsError
-from mimic_ros.scene.model import GeodeticOrigin, Kind, LidarIntrinsics, RadarIntrinsics, Size
+from mimic_ros.scene.model import (
+    GeodeticOrigin,
+    Kind,
+    LidarIntrinsics,
+    Positive,
+    RadarIntrinsics,
+    Size,
+)
 from mimic_ros.scene.rectify import View
 from mimic_ros.scene.storage import PathLike
 from mimic_ros.shipped import config_folder
@@ -18,6 +25,7 @@ from mimic_ros.structs import UnfitError, expected, read_struct, text
 from mimic_ros.yaml_text import read_yaml
 
 _TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
+_PLACEHOLDER = re.compile(r"\{(name|index)\}")
 _LONGEST_TOPIC = 230  # ROS allows 247, and we may append `/compressed`.
 
 
@@ -28,7 +36,7 @@ def is_topic(name: str) -> bool:
 
 def _read_topic(value: object) -> str:
     name = "/" + text(value).strip().strip("/")
-    if not is_topic(name):
+    if not is_topic(_PLACEHOLDER.sub("x", name)):
         raise UnfitError(expected("a topic of letters, digits and _, such as /front/points", value))
     return name
 
@@ -43,6 +51,13 @@ def _read_frame(value: object) -> str:
 def _read_patterns(value: object) -> list[str]:
     patterns = [text(each) for each in (value if isinstance(value, list) else [value])]
     return [each if each.startswith(("/", "*")) else f"/{each}" for each in patterns]
+
+
+def _read_groups(value: object) -> list[int]:
+    ids = [str(each) for each in (value if isinstance(value, list) else [value])]
+    if not all(re.fullmatch(r"-?\d{1,18}", each, re.ASCII) for each in ids):
+        raise UnfitError(expected("a Lanelet2 id, or a list of them", value))
+    return list(map(int, ids))
 
 
 def _read_position(value: object) -> list[float]:
@@ -100,6 +115,17 @@ class TopicNames(Struct, kw_only=True):
     traffic_lights: TopicName = "/traffic_lights"
     traffic_light_markers: TopicName = "/traffic_lights/markers"
     traffic_light_osi: TopicName = "/traffic_lights/osi"
+    # Autoware's, which are sent only where the rig names them.
+    acceleration: TopicName | None = None
+    velocity_report: TopicName | None = None
+    merged_cloud: TopicName | None = None
+    detected_objects: TopicName | None = None
+    tracked_objects: TopicName | None = None
+    traffic_signals: TopicName | None = None
+
+    def names(self) -> list[str]:
+        """Those that are set."""
+        return [name for name in asdict(self).values() if name]
 
 
 class Mounting(Struct, kw_only=True):
@@ -115,7 +141,7 @@ class SensorRig(Struct, kw_only=True):
     topic: TopicName | None = None
     frame: FrameName | None = None
     pose_topic: TopicName | None = None
-    rigid: bool = False
+    rigid: bool | None = None
     mounting: Mounting | None = None
     time_offset: Annotated[float, Meta(ge=-(2**31), le=2**31)] = 0.0
 
@@ -124,6 +150,7 @@ class CameraRig(SensorRig, kw_only=True):
     """What the rig says of one camera."""
 
     camera_info: TopicName | None = None
+    rectified_topic: TopicName | None = None
     images: ImageForm | None = None
     calibration: Path | None = None
     rectified: bool | None = None
@@ -134,6 +161,8 @@ class CameraRig(SensorRig, kw_only=True):
 class LidarRig(SensorRig, kw_only=True):
     """What the rig says of one lidar."""
 
+    message: Literal["cloud", "autoware"] | None = None
+    intensity_scale: Positive | None = None
     intrinsics: LidarIntrinsics | None = None
     min_cut_off_range: Size | None = None
     egomotion_compensated: bool | None = None
@@ -142,7 +171,7 @@ class LidarRig(SensorRig, kw_only=True):
 class RadarRig(SensorRig, kw_only=True):
     """What the rig says of one radar."""
 
-    message: Literal["cloud", "radar_scan"] = "cloud"
+    message: Literal["cloud", "radar_scan"] | None = None
     intrinsics: RadarIntrinsics | None = None
 
 
@@ -154,6 +183,45 @@ class PoseChoice(Struct, kw_only=True):
     frame: FrameName | None = None  # What a topic or file gives the poses of, if it does not say.
 
 
+class Defaults(Struct, kw_only=True):
+    """What holds for every sensor of a kind, where its own entry is silent."""
+
+    camera: CameraRig | None = None
+    lidar: LidarRig | None = None
+    radar: RadarRig | None = None
+
+    def completed(self, entry: SensorRig, kind: Kind, name: str, index: int) -> SensorRig:
+        """An entry with these defaults, and with `{name}` and `{index}` filled in."""
+        values = asdict(entry)
+        if defaults := getattr(self, kind):
+            values |= {
+                key: getattr(defaults, key) for key, value in values.items() if value is None
+            }
+            # A sensor on a topic of its own must not rectify onto another's.
+            values |= (
+                {"rectified_topic": entry.rectified_topic}
+                if isinstance(entry, CameraRig) and entry.topic
+                else {}
+            )
+        words = {"name": name, "index": str(index)}
+        return replace(
+            entry,
+            **{
+                key: _PLACEHOLDER.sub(lambda found: words[found[1]], value)
+                if isinstance(value, str)
+                else value
+                for key, value in values.items()
+            },
+        )
+
+
+class Signals(Struct, kw_only=True):
+    """Autoware's traffic light groups, by each bulb's OSI tracking id, and their wire format."""
+
+    groups: dict[str, Annotated[list[int], Meta(extra={"read": _read_groups})]] = {}
+    predictions: bool = True
+
+
 class Rig(Struct, kw_only=True):
     """A rig file. Sensors stand under their names in the scene."""
 
@@ -161,6 +229,11 @@ class Rig(Struct, kw_only=True):
     topics: TopicNames = field(default_factory=TopicNames)
     poses: PoseChoice = field(default_factory=PoseChoice)
     geodetic_origin: GeodeticOrigin | None = None
+    rear_axle: Annotated[list[float], Meta(extra={"read": _read_position})] = field(
+        default_factory=lambda: [0.0] * 3
+    )
+    traffic_signals: Signals = field(default_factory=Signals)
+    defaults: Defaults = field(default_factory=Defaults)
     include: Patterns = []
     exclude: Patterns = []
     cameras: dict[str, CameraRig] = {}
@@ -213,8 +286,8 @@ def load_rig(config: PathLike | LoadedRig | None) -> LoadedRig:
     rig = read_struct(Rig, read_yaml(path), faults)
     if faults:
         raise FaultsError(path, faults)
-    for camera in rig.cameras.values():
-        if camera.calibration:
+    for camera in (*rig.cameras.values(), rig.defaults.camera):
+        if camera and camera.calibration:
             written = str(camera.calibration).removeprefix("file:").replace("\\", "/")
             camera.calibration = (path.parent / os.path.expanduser(written)).absolute()
     return LoadedRig(rig, path)

@@ -5,9 +5,9 @@ from msgspec.structs import asdict, replace
 from mimic_ros.errors import MimicError
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import OPTICAL_TO_BODY, matrix_from_euler
-from mimic_ros.rig.calibration import UnusableError, read_calibration
 from mimic_ros.rig.model import CameraRig, LidarRig, LoadedRig, RadarRig, SensorRig
 from mimic_ros.rig.wiring import rig_entries
+from mimic_ros.scene.calibration import UnusableError, read_calibration
 from mimic_ros.scene.edits import map_sensors
 from mimic_ros.scene.images import ImageFile
 from mimic_ros.scene.model import Camera, Lidar, Scene, Sensor

@@ -22,6 +22,8 @@ _SECTIONS = {
     "topics": "Topics that belong to no sensor.",
     "poses": "Where the vehicle's poses come from: tf, none, or a topic.",
     "geodetic_origin": "The WGS 84 point about which the world is east-north-up.",
+    "rear_axle": "Where the vehicle frame that is sent lies in the scene's own.",
+    "traffic_signals": "Each bulb's traffic light groups in Autoware's map.",
     "include": "Topics to take although they look derived. `*` matches anything.",
     "exclude": "Topics to leave out.",
 }
@@ -70,7 +72,7 @@ def _flow(value: object) -> str:
 
 def _entry_lines(key: str, value: object, indent: str) -> Iterator[str]:
     if isinstance(value, dict):
-        yield f"{indent}{key}:"
+        yield f"{indent}{_flow(key)}:"
         for name, part in value.items():
             yield from _entry_lines(name, part, indent + "  ")
     else:

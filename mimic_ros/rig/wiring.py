@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
 from msgspec import Struct
@@ -12,12 +12,14 @@ from mimic_ros.errors import MimicError, suggestion
 from mimic_ros.rig.model import (
     ENTRY_TYPES,
     CameraRig,
+    Defaults,
     FrameNames,
     ImageForm,
     LoadedRig,
     Rig,
     SensorRig,
     TopicNames,
+    is_topic,
 )
 from mimic_ros.scene.edits import keep_sensors
 from mimic_ros.scene.model import Camera, Scene, Sensor
@@ -40,6 +42,7 @@ class Route(Struct, kw_only=True, omit_defaults=True):
     raw: bool = False
     rigid: bool = False
     message: str = "cloud"
+    intensity_scale: float | None = None
 
 
 class Wiring(Struct, kw_only=True):
@@ -73,8 +76,9 @@ def wire(scene: Scene, loaded: LoadedRig, images: ImageForm | None = None) -> Wi
             topic=entry.topic or f"{space}/points",
             frame=entry.frame or next(spare_frames),
             pose_topic=entry.pose_topic or f"{space}/pose",
-            rigid=entry.rigid,
-            message=getattr(entry, "message", "cloud"),
+            rigid=bool(entry.rigid),
+            message=getattr(entry, "message", None) or "cloud",
+            intensity_scale=getattr(entry, "intensity_scale", None),
         )
         if isinstance(entry, CameraRig):
             _route_images(route, entry, f"{space}/image_raw", images)
@@ -99,7 +103,11 @@ def rig_entries(scene: Scene, loaded: LoadedRig) -> list[SensorRig]:
         for name in left:
             hint = suggestion(name, [each.name for each in scene.sensors if each.kind == kind])
             raise MimicError(f"{loaded.path}: {kind}s.{name}: the scene has no such {kind}; {hint}")
-    return complete
+    numbers = {kind: count() for kind in ENTRY_TYPES}
+    return [
+        loaded.rig.defaults.completed(entry, sensor.kind, token, next(numbers[sensor.kind]))
+        for sensor, token, entry in zip(scene.sensors, sensor_tokens(scene), complete, strict=True)
+    ]
 
 
 def _route_images(route: Route, entry: CameraRig, default: str, images: ImageForm | None) -> None:
@@ -111,12 +119,16 @@ def _route_images(route: Route, entry: CameraRig, default: str, images: ImageFor
 
 
 def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
-    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *astuple(wiring.topics)]
+    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *wiring.topics.names()]
     topics += [
         name for r in wiring.routes for name in (r.topic, r.pose_topic, r.camera_info) if name
     ]
-    for topic, count in Counter(topics).items():
-        if count > 1:
+    for topic, uses in Counter(topics).items():
+        if not is_topic(topic.removesuffix(COMPRESSED)):
+            raise MimicError(
+                f"{loaded.path}: {topic} is not a valid topic; no part may start with a digit"
+            )
+        if uses > 1:
             remedy = "give each its own topic and camera_info"
             raise MimicError(f"{loaded.path}: two things would go to {topic}; {remedy}")
     world, vehicle, display = astuple(wiring.frames)
@@ -147,7 +159,10 @@ def same_place(sensor: Sensor, mounting: object, *, rigid: bool) -> bool:
 
 def rig_for(scene: Scene, loaded: LoadedRig, chosen: Sequence[bool]) -> Rig:
     """The rig with exactly one entry for each chosen sensor, in order."""
-    rig, kept = replace(loaded.rig, cameras={}, lidars={}, radars={}), keep_sensors(scene, chosen)
+    rig, kept = (
+        replace(loaded.rig, defaults=Defaults(), cameras={}, lidars={}, radars={}),
+        keep_sensors(scene, chosen),
+    )
     entries = compress(rig_entries(scene, loaded), chosen)
     for sensor, key, entry in zip(kept.sensors, rig_keys(kept), entries, strict=True):
         getattr(rig, f"{sensor.kind}s")[key] = entry

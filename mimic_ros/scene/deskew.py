@@ -116,21 +116,26 @@ def _deskewed(frame: LidarPointCloudData, stamp: int, timer: SweepTimer, mount: 
     return compensate(points.ravel(), offsets, stamp, mount).reshape(points.shape)
 
 
-def compensate(points: Points, offsets: Floats, stamp: int, mount: Mount) -> Points:
-    """Move points that were seen `offsets` seconds after `stamp` into the frame at `stamp`."""
+def compensate(
+    points: Points, offsets: Floats, stamp: int, mount: Mount, target: Floats | None = None
+) -> Points:
+    """Move points that were seen `offsets` seconds after `stamp` into one frame.
+
+    `target` is that frame's pose in the world; by default, the sensor's at `stamp`.
+    """
     offsets = np.where(np.isnan(offsets), 0, offsets)
     first, last = float(offsets.min()), float(offsets.max())
     knots = np.linspace(first, last, _KNOTS)
     poses, known = mount.to_world(stamp + np.append(knots * SECOND, 0).round().astype(np.int64))
-    if (last == first and not first) or not known[:-1].any():
+    if not known.any():
         return points
-    matrices = matrices_from_poses(compose(invert(poses[-1]), poses[:-1]))[known[:-1], :3].reshape(
-        -1, 12
-    )
+    knots = np.append(knots, 0)
+    rows = np.flatnonzero(known)[np.argsort(knots[known], kind="stable")]
+    matrices = matrices_from_poses(
+        compose(invert(poses[-1] if target is None else target), poses[rows])
+    )[:, :3].reshape(-1, 12)
     times = np.linspace(first, last, _STEPS + 1)
-    table = np.array(
-        [np.interp(times, knots[known[:-1]], column) for column in matrices.T], np.float32
-    )
+    table = np.array([np.interp(times, knots[rows], column) for column in matrices.T], np.float32)
     steps = ((offsets - first) * (_STEPS / max(last - first, 1e-12)) + 0.5).astype(np.intp)
     return moved(points, [[entry.take(steps) for entry in row] for row in table.reshape(3, 4, -1)])
 

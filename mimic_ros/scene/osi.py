@@ -28,7 +28,7 @@ class LightTrace:
         self._spool = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
         self._lock = Lock()
         weakref.finalize(self, self._spool.close)
-        rows, self.flashes = [], False
+        rows, self.flashes, self.bulb_ids = [], False, set[int]()
         for number, (message, stored) in enumerate(read_trace(path)):
             detected = message if isinstance(message, SensorData) else _as_detections(message, ego)
             instant = instant_of(detected.timestamp)
@@ -38,6 +38,7 @@ class LightTrace:
             data = stored if detected is message else detected.SerializeToString()
             rows.append((instant, self._spool.tell(), len(data), detected.sensor_id.value % 2**63))
             self._spool.write(data)
+            self.bulb_ids.update(light.header.tracking_id.value for light in detected.traffic_light)
             self.flashes = self.flashes or any(map(is_flashing, detected.traffic_light))
         table = np.array(rows, np.int64).reshape(-1, 4)
         self.instants, self._starts, self._sizes, self.sensor_ids = table[

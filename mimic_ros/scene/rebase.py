@@ -1,12 +1,16 @@
 """Edits that change or spell out where things are."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 from msgspec.structs import replace
 
-from mimic_ros.geometry.arrays import distinct
-from mimic_ros.geometry.poses import compose, invert, rotate
+from mimic_ros.geometry.arrays import Floats, distinct
+from mimic_ros.geometry.poses import compose, invert, matrix_from_euler, rotate
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.edits import map_sensors
+from mimic_ros.scene.files import derived
 from mimic_ros.scene.model import (
     Camera,
     DistortionParameters,
@@ -16,6 +20,7 @@ from mimic_ros.scene.model import (
     trajectory_of,
 )
 from mimic_ros.scene.mounts import mount_of
+from mimic_ros.scene.span import light_trace
 
 
 def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
@@ -60,6 +65,43 @@ def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
         result.geodetic_origin = None
     result.ego_vehicle.trajectory = trajectory_of(new, scene.time_origin_ns)
     return result, lost
+
+
+def with_vehicle_origin(scene: Scene, offset: Floats) -> Scene:
+    """The same drive with the vehicle frame's origin at `offset` in the present one."""
+    new2old, old2new = matrix_from_euler(offset), matrix_from_euler(-offset)
+    trajectory, ego = scene.ego_vehicle.trajectory, scene.track(scene.ego_vehicle.trajectory)
+    result = map_sensors(
+        scene,
+        lambda each: replace(
+            each, extrinsics=None if each.extrinsics is None else old2new @ each.extrinsics
+        ),
+    )
+    result.ego_vehicle.trajectory = moved = replace(
+        trajectory, object2world=trajectory.object2world @ new2old
+    )
+    if trajectory.linear_velocity is not None:
+        turning = (
+            ego.velocities()[1]
+            if trajectory.angular_velocity is None
+            else trajectory.angular_velocity
+        )
+        moved.linear_velocity = trajectory.linear_velocity + np.cross(
+            turning, rotate(ego.poses, offset)
+        )
+    if scene.traffic_lights:
+        result.traffic_lights = derived(
+            scene.traffic_lights, partial(_remounted, scene, ego, offset)
+        )
+    return result
+
+
+def _remounted(scene: Scene, ego: Track, offset: Floats) -> Iterator[bytes]:
+    trace = light_trace(scene, ego)
+    for message in map(trace.parsed, range(len(trace))) if trace else ():
+        at = message.mounting_position.position
+        at.x, at.y, at.z = (np.array([at.x, at.y, at.z]) - offset).tolist()
+        yield message.SerializeToString()
 
 
 def spelt_out(scene: Scene) -> Scene:

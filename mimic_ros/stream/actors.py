@@ -18,15 +18,15 @@ from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.source import Source, TimeMap, ticks
 
 _SNAPSHOT_STEP = 20 * MILLISECOND
-_SNAPSHOTS_AT_ONCE = 128
+SNAPSHOTS_AT_ONCE = 128
 
 
 class ActorFeed:
     """The actors of a plan."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._cast = plan, Cast(plan.scene)
-        cast = self._cast
+        self._plan, self.cast = plan, Cast(plan.scene)
+        cast = self.cast
         self._frames = plan.wiring.actor_frames(plan.scene)
         self._ids = id_texts(cast.actors)
         self._links = [link(plan.wiring.frames.world, frame) for frame in self._frames]
@@ -45,19 +45,23 @@ class ActorFeed:
         self._template = lru_cache(maxsize=256)(self._join)
         self.snapshots = self._snapshot_instants() if cast.actors else self._instants
 
+        self.block = lru_cache(maxsize=1)(
+            lambda start: cast.at(self.snapshots[start : start + SNAPSHOTS_AT_ONCE])
+        )
+
     def _ends_of_each_actor(self, rows: Integers) -> dict[int, list[int]]:
         """Whose first or last pose in the window each instant is."""
         edge = np.flatnonzero(np.diff(self._owners[rows], prepend=-1, append=-1))
         ends = distinct(rows[edge[:-1]], rows[edge[1:] - 1])
         announced: dict[int, list[int]] = {}
         for instant, owner in zip(
-            self._cast.instants[ends].tolist(), self._owners[ends].tolist(), strict=True
+            self.cast.instants[ends].tolist(), self._owners[ends].tolist(), strict=True
         ):
             announced.setdefault(instant, []).append(owner)
         return announced
 
     def _snapshot_instants(self) -> Integers:
-        cast, own, window = self._cast, self._instants, self._plan.window
+        cast, own, window = self.cast, self._instants, self._plan.window
         # Buckets centred on the first instant, so that jitter at 50 Hz drops nothing.
         buckets = (own - own[:1] + _SNAPSHOT_STEP // 2) // _SNAPSHOT_STEP
         kept = own[np.diff(buckets, prepend=-1) > 0]
@@ -77,7 +81,7 @@ class ActorFeed:
 
     def static_links(self) -> list[Element]:
         """The actors that exist throughout."""
-        world, cast = self._plan.wiring.frames.world, self._cast
+        world, cast = self._plan.wiring.frames.world, self.cast
         return [
             link(world, self._frames[index], cast.tracks[index].poses[0])
             for index in np.flatnonzero(cast.permanent).tolist()
@@ -85,13 +89,13 @@ class ActorFeed:
 
     def sources(self) -> list[Source]:
         """Transforms first, then snapshots."""
-        if not self._cast.actors:
+        if not self.cast.actors:
             return []
         return [Source([TF, DETAILS], self._instants, self._transforms), self._snapshot_source()]
 
     def reminder_source(self, due: Integers) -> Source:
         """The records of the actors alive at each reminder, for whoever starts midway."""
-        cast = self._cast
+        cast = self.cast
         timeless = cast.permanent | (cast.firsts > cast.lasts)
 
         def render(index: int, clock: TimeMap) -> Sequence[Message]:
@@ -106,12 +110,12 @@ class ActorFeed:
 
     def _records(self, owners: Sequence[int]) -> list[ActorRecord]:
         return [
-            actor_record(each, self._frames[each], self._ids[each], self._cast.actors[each])
+            actor_record(each, self._frames[each], self._ids[each], self.cast.actors[each])
             for each in owners
         ]
 
     def _add_velocities(self, details: Details, owner: int, row: int) -> None:
-        trajectory, frame = self._cast.actors[owner].trajectory, self._frames[owner]
+        trajectory, frame = self.cast.actors[owner].trajectory, self._frames[owner]
         if trajectory.linear_velocity is not None:
             details.linear_velocity[frame] = trajectory.linear_velocity[row].tolist()
         if trajectory.angular_velocity is not None:
@@ -127,14 +131,14 @@ class ActorFeed:
         instant, owners = self._instants.item(index), self._owners[rows]
         stamp = clock(instant)
         transforms = Message(
-            TF, [self._template(owners.tobytes()).fill(stamp, self._cast.poses[rows].ravel())]
+            TF, [self._template(owners.tobytes()).fill(stamp, self.cast.poses[rows].ravel())]
         )
         if not self._with_velocity and instant not in self._announced:
             return [transforms]
         details = Details(stamp=stamp, actors=self._records(self._announced.get(instant, ())))
         if self._with_velocity:
             for owner, row in zip(
-                owners.tolist(), (rows - self._cast.bounds[owners]).tolist(), strict=True
+                owners.tolist(), (rows - self.cast.bounds[owners]).tolist(), strict=True
             ):
                 self._add_velocities(details, owner, row)
         worth_sending = details.actors or details.linear_velocity or details.angular_velocity
@@ -142,18 +146,15 @@ class ActorFeed:
 
     def _snapshot_source(self) -> Source:
         plan, due = self._plan, self.snapshots
-        encoder = ActorEncoder(self._cast.actors, plan.wiring.frames, plan.display_origin)
+        encoder = ActorEncoder(self.cast.actors, plan.wiring.frames, plan.display_origin)
         topics = [
             Topic(plan.wiring.topics.actors, types.DETECTIONS),
             Topic(plan.wiring.topics.actor_markers, types.MARKERS),
         ]
-        block = lru_cache(maxsize=1)(
-            lambda start: self._cast.at(due[start : start + _SNAPSHOTS_AT_ONCE])
-        )
 
         def render(index: int, clock: TimeMap) -> Sequence[Message]:
-            row = index % _SNAPSHOTS_AT_ONCE
-            alive, poses, present = block(index - row)
+            row = index % SNAPSHOTS_AT_ONCE
+            alive, poses, present = self.block(index - row)
             here = present[row]
             encoded = encoder.encode(clock(due.item(index)), alive[here].tolist(), poses[row, here])
             return [Message(topic, [data]) for topic, data in zip(topics, encoded, strict=True)]

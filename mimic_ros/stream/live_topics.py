@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from msgspec.structs import astuple
-
 from mimic_ros.messages import types
 from mimic_ros.messages.manifest import Manifest
 from mimic_ros.rig.model import Rig
@@ -63,12 +61,7 @@ def topics_to_record(
 
 
 def _own_verdicts(manifest: Manifest, sensors: Collection[str] | None) -> dict[str, str | None]:
-    names = manifest.wiring.topics
-    verdicts: dict[str, str | None] = dict.fromkeys(
-        set(astuple(names)) - {names.odometry, names.traffic_light_osi}, "derived from other topics"
-    )
-    if not manifest.has_actors:
-        del verdicts[names.actors]  # A stack that is being fed may track its own.
+    verdicts: dict[str, str | None] = dict.fromkeys(manifest.repeated, "derived from other topics")
     for sensor, token, route in zip(
         manifest.scene.sensors, sensor_tokens(manifest.scene), manifest.wiring.routes, strict=True
     ):

@@ -22,7 +22,6 @@ class Ready(NamedTuple):
 
     due: int
     source: Source
-    event: int
     packets: "Packets | Future[Packets]"
 
     def result(self) -> Packets:
@@ -75,7 +74,7 @@ class Lookahead:
         else:
             packets = packed(source, index, self._stamps)
         self._costs[source] = 1.5 * (time.perf_counter() - started)
-        self._queue.append(Ready(due, source, index, packets))
+        self._queue.append(Ready(due, source, packets))
         self._frames += source.sensor is not None and packets != ()
         self._next = next(self._events, None)
         return True

@@ -20,6 +20,12 @@ def sending_notes(timeline: Timeline) -> Iterator[str]:
     yield from map(str, (*unknowns(plan.scene), *unused_terms(plan.scene)))
     for feed in timeline.feeds:
         yield from (f"{feed.sensor.name}: {note}" for note in _sensor_notes(plan, feed))
+    bulbs = (
+        sorted(plan.lights.bulb_ids) if plan.lights and plan.wiring.topics.traffic_signals else []
+    )
+    if loose := [str(each) for each in bulbs if str(each) not in plan.rig.traffic_signals.groups]:
+        remedy = f"list {', '.join(loose[:8])}{', ...' * (len(loose) > 8)} under traffic_signals.groups in the rig"
+        yield f"{counted(len(loose), 'bulb')} without a group, and so not sent to Autoware; {remedy}"
     if plan.lights and len(plan.ego):
         _, known = plan.ego.at(plan.window.inside(plan.lights.instants))
         if not known.all():
@@ -34,6 +40,8 @@ def _sensor_notes(plan: Plan, feed: SensorFeed) -> Iterator[str]:
         if not known.all():
             lost = counted(int((~known).sum()), "frame")
             yield f"{lost} without a pose, in a dropout or beyond the trajectory"
+    if feed.autoware and plan.wiring.topics.merged_cloud and mount.fixed is None:
+        yield "it has no mounting, so it is not in the merged cloud"
     if isinstance(feed.sensor, Camera):
         flags = {getattr(frame, "undistorded", False) for frame in feed.frames}
         lenses = [feed.sensor.lens(undistorted=flag) for flag in sorted(flags)]

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias
 
-from mimic_ros.errors import MimicError, UsageError, suggestion
+from mimic_ros.errors import MimicError, UsageError, require_choice, suggestion
 from mimic_ros.geometry.time import FOREVER, Window, format_instant, to_nanoseconds
 from mimic_ros.rig.model import ImageForm
 from mimic_ros.scene.model import Scene
@@ -115,9 +115,3 @@ class RecordOptions:
     def __post_init__(self) -> None:
         if self.split is not None and not self.split >= 1:
             raise UsageError(f"--split is {self.split}; give at least 1 second for each scene")
-
-
-def require_choice(option: str, value: str, choices: object) -> None:
-    """Refuse a value that is not among those of a `Literal`."""
-    if value not in get_args(choices):
-        raise UsageError(f"{option} is {value!r}; {suggestion(str(value), get_args(choices))}")

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.geometry.track import Track
-from mimic_ros.rig.model import LoadedRig
+from mimic_ros.rig.model import LoadedRig, Rig
 from mimic_ros.rig.wiring import Wiring, wire
 from mimic_ros.scene.edits import keep_sensors
 from mimic_ros.scene.model import Scene
+from mimic_ros.scene.rebase import with_vehicle_origin
 from mimic_ros.scene.span import all_instants, light_trace
 from mimic_ros.stream.options import SendOptions
 
@@ -26,6 +27,7 @@ class Plan:
     """`scene` holds only the chosen sensors, and actors only if they are published."""
 
     scene: Scene
+    rig: Rig
     wiring: Wiring
     options: SendOptions
     ego: Track
@@ -56,6 +58,8 @@ class Plan:
 
 def make_plan(scene: Scene, name: object, rig: LoadedRig, options: SendOptions) -> Plan:
     """Apply the options to a checked scene. `name` is what errors call it."""
+    if any(rig.rig.rear_axle):
+        scene = with_vehicle_origin(scene, np.array(rig.rig.rear_axle))
     wiring = wire(scene, rig, options.images)
     ego = scene.track(scene.ego_vehicle.trajectory)
     lights = light_trace(scene, ego)
@@ -70,4 +74,4 @@ def make_plan(scene: Scene, name: object, rig: LoadedRig, options: SendOptions) 
     if options.publish != "all":
         scene, lights = replace(scene, actors=[], traffic_lights=None), None
     inside = distinct(window.inside(instants), edges)
-    return Plan(scene, wiring, options, ego, lights, first, window, inside)
+    return Plan(scene, rig.rig, wiring, options, ego, lights, first, window, inside)

@@ -46,19 +46,22 @@ def transform_sources(
     frames = plan.wiring.frames
     needed = [plan.window.inside(plan.ego.instants), *others]
     for feed in feeds:
-        instants = distinct(*feed.sweeps, plan.window.inside(feed.mount.motion.instants))
+        instants = distinct(
+            *feed.sweeps, feed.lead_in(), plan.window.inside(feed.mount.motion.instants)
+        )
         needed.append(instants)
         if feed.mount.moves:
             poses, known = feed.mount.to_parent(instants)
             parent = frames.world if feed.mount.in_world else frames.vehicle
             template = transforms_template([link(parent, feed.route.frame)])
-            yield _track_source(TF, template, Track(instants, poses)[known])
+            yield track_source(TF, template, Track(instants, poses)[known])
     if plan.localized:
         template = transforms_template([link(frames.world, frames.vehicle)])
-        yield _track_source(TF, template, plan.ego.sampled(distinct(*needed)))
+        yield track_source(TF, template, plan.ego.sampled(distinct(*needed)))
 
 
-def _track_source(topic: Topic, template: Template, track: Track) -> Source:
+def track_source(topic: Topic, template: Template, track: Track) -> Source:
+    """A message for each row of a track."""
     instants, poses = track.instants, track.poses
 
     def render(index: int, clock: TimeMap) -> Sequence[Message]:
@@ -75,10 +78,10 @@ def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[Source]:
     twists = motion.body_twists(plan.scene.ego_vehicle.trajectory, plan.ego)
     states = Track(plan.ego.instants[rows], np.hstack([plan.ego.poses[rows], twists[rows]]))
     topic = Topic(plan.wiring.topics.odometry, types.ODOMETRY)
-    yield _track_source(topic, motion.odometry_template(frames.world, frames.vehicle), states)
+    yield track_source(topic, motion.odometry_template(frames.world, frames.vehicle), states)
     if origin := plan.scene.geodetic_origin:
         places = Track(states.instants, to_geodetic(states.poses[:, :3], astuple(origin)))
-        yield _track_source(
+        yield track_source(
             Topic(plan.wiring.topics.fix, types.FIX), motion.fix_template(frames.vehicle), places
         )
     for feed in feeds:
@@ -88,7 +91,7 @@ def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[Source]:
             topic = Topic(feed.route.pose_topic, types.POSE)
             if trajectory.linear_velocity is not None or trajectory.angular_velocity is not None:
                 yield _velocity_source(topic.name, track.instants[rows], trajectory.rows(rows))
-            yield _track_source(topic, motion.pose_template(frames.world), track[rows])
+            yield track_source(topic, motion.pose_template(frames.world), track[rows])
 
 
 def _velocity_source(key: str, instants: Integers, trajectory: WorldTrajectory) -> Source:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import TypeAlias
 
 from mimic_ros.messages import motion, types
+from mimic_ros.messages.autoware.definitions import SIGNALS, TRACKED_OBJECTS
 from mimic_ros.messages.types import Bytes
 
 PEEK_SIZE = 2048
@@ -23,7 +24,7 @@ NEEDS = {
     **dict.fromkeys(
         (types.IMAGE, types.COMPRESSED_IMAGE, types.CLOUD, types.RADAR_SCAN), Need.START
     ),
-    **dict.fromkeys((types.DETECTIONS, types.BYTE_ARRAY), Need.START),
+    **dict.fromkeys((types.DETECTIONS, types.BYTE_ARRAY, TRACKED_OBJECTS, SIGNALS), Need.START),
     **dict.fromkeys(
         (types.TRANSFORMS, types.CAMERA_INFO, types.STRING, *motion.WIDTHS), Need.WHOLE
     ),

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mimic_ros.geometry.arrays import Integers
+from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.messages import cdr, clouds, images, types
 from mimic_ros.messages.camera_info import encode_camera_info
 from mimic_ros.messages.manifest import DETAILS, Details, flags_of, json_message, usual_flags
@@ -14,12 +16,15 @@ from mimic_ros.messages.radar_scans import encode_radar_scan
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig.wiring import COMPRESSED, Route
 from mimic_ros.scene.images import ImageFile
-from mimic_ros.scene.model import Camera, Sensor, frames_of
+from mimic_ros.scene.model import Camera, Lidar, Sensor, frames_of
 from mimic_ros.scene.mounts import Mount, mount_of
 from mimic_ros.scene.ply import read_rows
 from mimic_ros.scene.sweeps import Sweeps, sweeps_of
+from mimic_ros.stream.autoware_clouds import AutowareLidar
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.source import Source, TimeMap
+
+_LEAD_IN = 50 * MILLISECOND
 
 
 class SensorFeed:
@@ -37,6 +42,12 @@ class SensorFeed:
         if self.mount.in_world and not plan.localized:
             self.mount = Mount(plan.ego, self.mount.fixed)
         self._repeats = _repeats(self.sweeps)
+        self.autoware = AutowareLidar(plan, sensor, self) if isinstance(sensor, Lidar) else None
+        self.earliest_stamp -= _LEAD_IN * (route.message == "autoware")
+
+    def lead_in(self) -> Integers:
+        """An instant before the first sweep, for a stamp that is known only once that is read."""
+        return self.sweeps.starts[: self.route.message == "autoware"] - _LEAD_IN
 
     def sources(self, number: int, *, offer_raw: bool) -> list[Source]:
         """The events of the timeline's sensor `number`; with `offer_raw`, decoded images too."""
@@ -49,7 +60,7 @@ class SensorFeed:
                     [topic, DETAILS],
                     self.sweeps.ends,
                     partial(self._cloud, topic),
-                    decodes=slow,
+                    decodes=slow or self.route.message == "autoware",
                     sensor=number,
                 )
             ]
@@ -73,8 +84,14 @@ class SensorFeed:
             )
         ]
 
-    def _details(self, index: int, stamp: int, *, own_rgb: bool = False) -> Sequence[Message]:
+    def _details(
+        self, index: int, stamp: int, *, own_rgb: bool = False, earlier: int = 0
+    ) -> Sequence[Message]:
         flags = flags_of(self.frames[index])
+        if earlier:
+            flags["stamp_offset"] = (
+                int(self.sweeps.stamps[index] - self.sweeps.middles[index]) + earlier
+            ) / SECOND
         # Compared as text too, since 1, 1.0 and true are different JSON.
         unusual: dict[str, Any] = {
             name: value
@@ -126,6 +143,13 @@ class SensorFeed:
 
     def _cloud(self, topic: Topic, index: int, clock: TimeMap) -> Sequence[Message]:
         frame, instant = self.frames[index], int(self.sweeps.stamps[index])
+        if self.autoware and self.route.message == "autoware":
+            points, earlier = self.autoware.extended(index)
+            stamp = clock(instant + earlier)
+            return [
+                *self._details(index, stamp, earlier=earlier),
+                Message(topic, clouds.encode_cloud(self.route.frame, stamp, points, 1, True)),
+            ]
         stamp, rows = clock(instant), read_rows(frame.filepath, getattr(frame, "height", 1))
         stored, height = rows.ravel(), len(rows) if rows.ndim == 2 else 1
         if topic.type == types.RADAR_SCAN:

@@ -14,8 +14,9 @@ from mimic_ros.messages.transforms import TF, TF_STATIC, transforms_template
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.parallel import ordered_map
 from mimic_ros.scene.model import frames_of
-from mimic_ros.stream import poses
+from mimic_ros.stream import autoware, poses
 from mimic_ros.stream.actors import ActorFeed
+from mimic_ros.stream.autoware_clouds import merged_source
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensors import SensorFeed
 from mimic_ros.stream.source import Source, TimeMap, ticks
@@ -35,6 +36,11 @@ class Timeline:
             min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
         )
         actors, lights = ActorFeed(plan), self._light_sources()
+        name, lidars = (
+            plan.wiring.topics.merged_cloud,
+            [feed.autoware for feed in self.feeds if feed.autoware],
+        )
+        merged = merged_source(plan, name, lidars) if name else None
         sources = [
             *poses.transform_sources(
                 plan, self.feeds, [actors.snapshots, *(each.due for each in lights)]
@@ -42,17 +48,22 @@ class Timeline:
             *poses.motion_sources(plan, self.feeds),
             *actors.sources(),
             *lights,
+            *autoware.vehicle_sources(plan),
+            *autoware.object_sources(plan, actors),
+            *autoware.signal_sources(plan),
             *(
                 source
                 for number, feed in enumerate(self.feeds)
                 for source in feed.sources(number, offer_raw=live is not None)
             ),
+            *([merged] if merged else []),
         ]
         busy = distinct(plan.instants[:1], *(source.due for source in sources))
         reminders = ticks(busy, _REMINDER_PERIOD)
         links = [*poses.static_links(plan, self.feeds), *actors.static_links()]
+        sent = {topic.name for source in sources if len(source.due) for topic in source.topics}
         sources[:0] = [
-            self._constants_source(reminders, links),
+            self._constants_source(reminders, links, sent),
             actors.reminder_source(reminders),
             *poses.path_sources(plan, int(busy[0])),
         ]
@@ -72,12 +83,21 @@ class Timeline:
 
         return light_sources(self.plan, self.plan.lights)
 
-    def _constants_source(self, due: Integers, links: list[Element]) -> Source:
+    def _constants_source(self, due: Integers, links: list[Element], sent: set[str]) -> Source:
+        names = self.plan.wiring.topics
+        originals = (names.odometry, names.traffic_light_osi)
         manifest = Manifest(
             shift_ns=self.shift,
             scene=hollow_scene(self.plan.scene),
             wiring=self.plan.wiring,
             usual_flags=[feed.usual_flags for feed in self.feeds],
+            repeated=[
+                name
+                for name in names.names()
+                if name in {*sent, names.path} and name not in originals
+            ],
+            rear_axle=self.plan.rig.rear_axle,
+            traffic_signals=self.plan.rig.traffic_signals,
             has_actors=bool(self.plan.scene.actors),
             frameless=[not frames_of(feed.sensor) for feed in self.feeds],
         )

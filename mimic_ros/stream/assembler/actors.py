@@ -11,30 +11,18 @@ from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import compose
 from mimic_ros.messages import types
 from mimic_ros.messages.actors import decode_detections
-from mimic_ros.scene.model import Actor, ActorDimensions, BoxType, trajectory_of
+from mimic_ros.messages.autoware.definitions import TRACKED_OBJECTS
+from mimic_ros.messages.autoware.objects import decode_tracked_objects
+from mimic_ros.scene.labels import words
+from mimic_ros.scene.model import Actor
+from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.stream.assembler.context import Context, Ego
-from mimic_ros.stream.assembler.discovery import words
 from mimic_ros.stream.assembler.payloads import read_message
 from mimic_ros.stream.assembler.streams import Bulk, Series
 from mimic_ros.stream.assembler.tf_tree import is_world_name
 
-_BOX_WORDS: dict[BoxType, str] = {
-    "bicycle": "bicycle bike cyclist bicyclist motorcycle motorbike motorcyclist scooter",
-    "pedestrian": "pedestrian person human people walker child adult",
-    "vehicle": "vehicle car truck bus van trailer tram lorry suv pickup",
-    "sign": "sign",
-}
-_STILL = 0.5  # Metres that the box of a parked car may wander.
-
-
-def box_type(label: str) -> BoxType:
-    """MIMIC's class for a data set's or a tracker's label."""
-    said = set(words(label))
-    if said & {"rack", "wheelchair", "stroller"}:
-        return "unknown"
-    return next(
-        (kind for kind, known in _BOX_WORDS.items() if said & set(known.split())), "unknown"
-    )
+_DECODERS = {types.DETECTIONS: decode_detections, TRACKED_OBJECTS: decode_tracked_objects}
+ACTOR_TYPES = tuple(_DECODERS)
 
 
 @dataclass
@@ -50,10 +38,15 @@ def find_actors(context: Context, ego: Ego) -> tuple[list[Actor], str | None]:
     bulks = [
         each
         for each in context.streams.bulks.values()
-        if each.type == types.DETECTIONS and not findings.decided(each.topic)
+        if each.type in _DECODERS and not findings.decided(each.topic)
     ]
     bulks.sort(
-        key=lambda each: (each.topic != wanted, "track" not in each.topic, -len(each), each.topic)
+        key=lambda each: (
+            each.topic not in (wanted, context.rig.topics.tracked_objects),
+            "track" not in each.topic,
+            -len(each),
+            each.topic,
+        )
     )
     actors, source = [], None
     for bulk in bulks:
@@ -73,7 +66,7 @@ def tracked_actors(context: Context, bulk: Bulk, ego: Ego) -> list[Actor]:
     seen: dict[str, _Seen] = defaultdict(_Seen)
     for row in range(len(bulk)):
         try:
-            sightings = read_message(bulk, row, decode_detections)
+            sightings = read_message(bulk, row, _DECODERS[bulk.type])
         except DamagedError as error:
             context.findings.damaged(bulk.topic, error)
             continue
@@ -132,17 +125,5 @@ def _actor(
     numbers[~numbers[:, 3:7].any(axis=1), 6] = 1  # ROS 1 leaves an unset orientation all zero.
     stamps, poses = bulk.stamps[rows], compose(frames2world[rows], numbers[:, :7])
     track = Series(bulk.topic, bulk.type, stamps, stamps, "", "", poses).track()
-    if not len(track):
-        return None
-    length, width, height = np.median(np.abs(numbers[:, 7:]), axis=0).tolist()
     label = seen.labels.most_common(1)[0][0]
-    return Actor(
-        id=name,
-        dimensions=ActorDimensions(length=length, width=width, height=height),
-        boxtype=box_type(label),
-        original_boxtype=label or None,
-        # Seen once, it is not known to stay, so it must not exist throughout.
-        dynamic=len(track) == 1
-        or bool(np.linalg.norm(np.ptp(track.poses[:, :3], axis=0)) > _STILL),
-        trajectory=trajectory_of(track, context.zero),
-    )
+    return tracked_actor(name, label, track, numbers[:, 7:], context.zero) if len(track) else None

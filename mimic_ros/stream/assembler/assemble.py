@@ -11,21 +11,21 @@ from mimic_ros.errors import MimicError
 from mimic_ros.geometry.poses import compose
 from mimic_ros.geometry.time import SECOND, format_instant, to_nanoseconds
 from mimic_ros.geometry.track import NO_TRACK, REACH, Track
-from mimic_ros.messages import types
+from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.messages.manifest import Manifest
-from mimic_ros.rig.model import ENTRY_TYPES, Rig
+from mimic_ros.rig.model import ENTRY_TYPES, Rig, Signals
 from mimic_ros.rig.supply import supply_sensor
 from mimic_ros.scene import model
 from mimic_ros.scene.crop import EGO
 from mimic_ros.scene.edits import with_frames
-from mimic_ros.scene.rebase import with_ego
+from mimic_ros.scene.rebase import with_ego, with_vehicle_origin
 from mimic_ros.stream.assembler import clocks, own, sensors
-from mimic_ros.stream.assembler.actors import find_actors
+from mimic_ros.stream.assembler.actors import ACTOR_TYPES, find_actors
 from mimic_ros.stream.assembler.context import Context, Ego, Found
 from mimic_ros.stream.assembler.ego import find_ego
 from mimic_ros.stream.assembler.findings import Findings
 from mimic_ros.stream.assembler.found_rig import found_rig
-from mimic_ros.stream.assembler.lights import find_lights
+from mimic_ros.stream.assembler.lights import find_lights, find_signals
 from mimic_ros.stream.assembler.payloads import Payloads
 from mimic_ros.stream.assembler.streams import Streams, Timed
 from mimic_ros.stream.assembler.tf_tree import TfTree, is_constant
@@ -82,6 +82,15 @@ def assemble(
     if not actors:
         actors, actor_topic = find_actors(context, ego)
     scene = _scene(context, manifest, ego, found, actors)
+    if manifest and any(manifest.rear_axle):
+        scene = with_vehicle_origin(scene, -np.array(manifest.rear_axle))
+    if scene.traffic_lights is None and (signals := find_signals(context)):
+        scene.traffic_lights, topic, groups = signals
+        rig = replace(
+            rig,
+            topics=replace(rig.topics, traffic_signals=topic),
+            traffic_signals=Signals(groups=groups),
+        )
     if given is not None:
         scene, lost = with_ego(scene, Track(given.instants - context.shift, given.poses))
         offsets.pop(EGO, None)
@@ -94,7 +103,7 @@ def assemble(
         findings.leave(topic, "no camera that was taken goes with it")
     return Assembly(
         scene,
-        found_rig(rig, manifest, ego, found, scene, actor_topic),
+        found_rig(rig, manifest, ego, found, scene, streams.bulks.get(actor_topic or "")),
         [each.topics for each in found],
         offsets,
     )
@@ -106,7 +115,7 @@ def _named_in(manifest: Manifest | None) -> set[tuple[str, str]]:
 
 def _prepare_clocks(streams: Streams, chosen: Sequence[sensors.Chosen], findings: Findings) -> int:
     """Correct the stamps in place, and return a whole second shortly before them."""
-    detections = [each for each in streams.bulks.values() if each.type == types.DETECTIONS]
+    detections = [each for each in streams.bulks.values() if each.type in (*ACTOR_TYPES, SIGNALS)]
     moving = [link for link in streams.links if not is_constant(link)]
     timed: list[Timed] = [*(each.bulk for each in chosen), *detections, *streams.series, *moving]
     resting = [link for link in streams.links if not link.static and is_constant(link)]

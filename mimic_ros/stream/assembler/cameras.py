@@ -9,11 +9,12 @@ from mimic_ros.errors import counted
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.messages.images import ImageShape
-from mimic_ros.rig.calibration import Calibration, UnusableError
 from mimic_ros.rig.model import CameraRig
+from mimic_ros.scene.calibration import Calibration, UnusableError
+from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Camera, ImageData
 from mimic_ros.stream.assembler.context import Context
-from mimic_ros.stream.assembler.discovery import camera_identity, is_rectified, words
+from mimic_ros.stream.assembler.discovery import camera_identity, is_rectified
 from mimic_ros.stream.assembler.streams import Bulk, Calibrated
 
 _MOST_CALIBRATIONS = 8  # More are the jitter of an autofocus, not a change of setting.

@@ -8,6 +8,7 @@ from mimic_ros.messages import types
 from mimic_ros.messages.encodings import is_camera_encoding
 from mimic_ros.messages.radar_scans import DOPPLER_NAMES
 from mimic_ros.rig.model import ENTRY_TYPES, Rig
+from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Kind
 from mimic_ros.stream.assembler.tf_tree import is_world_name
 
@@ -61,11 +62,6 @@ class Choice:
 
     sensors: dict[str, Kind]
     left: dict[str, str]
-
-
-def words(text: str) -> list[str]:
-    """The lower-case words of a topic or frame."""
-    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
 
 
 def is_rectified(topic: str) -> bool:

@@ -9,9 +9,9 @@ from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.poses import compose, rotate
 from mimic_ros.geometry.track import Track
 from mimic_ros.messages import types
+from mimic_ros.scene.labels import words
 from mimic_ros.stream.assembler.clocks import note_disorder
 from mimic_ros.stream.assembler.context import Context, Ego
-from mimic_ros.stream.assembler.discovery import words
 from mimic_ros.stream.assembler.findings import Findings
 from mimic_ros.stream.assembler.gnss import gnss_ego
 from mimic_ros.stream.assembler.streams import Series

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, replace
 
 from mimic_ros.messages import types
 from mimic_ros.messages.manifest import Manifest
-from mimic_ros.rig.model import CameraRig, FrameChoice, Rig, is_topic
+from mimic_ros.rig.model import CameraRig, Defaults, FrameChoice, Rig, is_topic
 from mimic_ros.rig.wiring import rig_keys, same_place
 from mimic_ros.scene.model import Scene, Sensor
 from mimic_ros.stream.assembler.context import Ego, Found
+from mimic_ros.stream.assembler.streams import Timed
 
 _SUPPLIED = (
     "mounting",
@@ -29,11 +30,20 @@ def found_rig(
     ego: Ego,
     found: Sequence[Found],
     scene: Scene,
-    actor_topic: str | None,
+    actors: Timed | None,
 ) -> Rig:
     """`given` with all that was found. It has one entry for each sensor, in order."""
-    rig = replace(given, cameras={}, lidars={}, radars={}, topics=replace(given.topics))
+    rig = replace(
+        given,
+        defaults=Defaults(),
+        rear_axle=[0.0, 0.0, 0.0],
+        cameras={},
+        lidars={},
+        radars={},
+        topics=replace(given.topics),
+    )
     if manifest:
+        rig.rear_axle, rig.traffic_signals = manifest.rear_axle, manifest.traffic_signals
         rig.frames, rig.topics = (
             FrameChoice(**asdict(manifest.wiring.frames)),
             replace(manifest.wiring.topics),
@@ -50,10 +60,15 @@ def found_rig(
             ego.stream.topic if ego.stream.type == types.ODOMETRY else rig.topics.odometry
         )
         rig.topics.fix = ego.stream.topic if ego.stream.type == types.FIX else rig.topics.fix
-    rig.topics.actors = actor_topic if actor_topic and is_topic(actor_topic) else rig.topics.actors
+    if actors and is_topic(actors.topic):
+        setattr(
+            rig.topics,
+            "actors" if actors.type == types.DETECTIONS else "tracked_objects",
+            actors.topic,
+        )
     names = rig.frames.names()
     places: dict[str, Sensor | None] = {names.world: None, names.display: None}
-    used = set(astuple(rig.topics))
+    used = set(rig.topics.names())
     for each, sensor, key in zip(found, scene.sensors, rig_keys(scene), strict=True):
         entry, entries = replace(each.entry), getattr(rig, f"{sensor.kind}s")
         if stated := given.sensors(sensor.kind).get(sensor.name):
@@ -68,7 +83,7 @@ def found_rig(
         if (
             not (entry.frame or "").isprintable()
             or other is None
-            or (shared and not same_place(sensor, mounting, rigid=entry.rigid))
+            or (shared and not same_place(sensor, mounting, rigid=bool(entry.rigid)))
         ):
             entry.frame = None
         if isinstance(entry, CameraRig) and entry.topic:

@@ -4,10 +4,10 @@ import numpy as np
 from msgspec.structs import astuple
 
 from mimic_ros.errors import counted
-from mimic_ros.geometry.arrays import Floats, distinct
+from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.geodesy import local_frames
 from mimic_ros.geometry.poses import IDENTITY_POSE, compose, invert, rotate
-from mimic_ros.geometry.track import Track
+from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.messages import types
 from mimic_ros.scene.model import GeodeticOrigin
 from mimic_ros.stream.assembler.context import Context, Ego
@@ -21,8 +21,7 @@ def gnss_ego(context: Context, fixes: Series, vehicle: str) -> Ego | None:
     with np.errstate(invalid="ignore"):
         valid = (np.abs(latitude) <= 90) & (np.abs(longitude) <= 360) & (np.abs(altitude) < 1e5)
     rows = np.flatnonzero(valid & ((latitude != 0) | (longitude != 0)))
-    rows = rows[np.argsort(fixes.stamps[rows], kind="stable")]
-    rows = rows[np.searchsorted(fixes.stamps[rows], distinct(fixes.stamps[rows]))]
+    rows = rows[time_order(fixes.stamps[rows])]
     imu, turns = _orientations(context)
     if imu is None or not len(rows):
         findings.leave(

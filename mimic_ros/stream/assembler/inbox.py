@@ -12,6 +12,7 @@ from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.messages import cdr, motion, types
+from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.messages.camera_info import decode_camera_info
 from mimic_ros.messages.images import ImageShape, peek_image
 from mimic_ros.messages.manifest import decode_details, decode_manifest
@@ -121,6 +122,9 @@ class Inbox:
     ) -> None:
         if channel.type in (types.IMAGE, types.COMPRESSED_IMAGE):
             stamp, shape = peek_image(channel.type, data, load)
+        elif channel.type == SIGNALS:
+            seconds, nanoseconds = cdr.TIME.unpack_from(data, cdr.PREAMBLE)
+            stamp, shape = seconds * SECOND + nanoseconds, ImageShape("", "", 0, 0)
         else:
             stamp, frame, _ = (
                 (received, "", 0) if channel.type == types.BYTE_ARRAY else cdr.read_header(data)

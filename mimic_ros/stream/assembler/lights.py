@@ -1,4 +1,4 @@
-"""Traffic lights from a topic of serialized OSI."""
+"""Traffic lights from a topic of serialized OSI, or from Autoware's signals."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mimic_ros.errors import DamagedError
 from mimic_ros.messages import cdr, types
+from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.scene.files import derived
 from mimic_ros.stream.assembler.context import Context
 from mimic_ros.stream.assembler.payloads import read_message
@@ -43,3 +44,42 @@ def _messages(bulk: Bulk, rows: list[int], shift: int) -> Iterator[bytes]:
     from mimic_ros.scene.osi import shifted
 
     return (shifted(_serialized(bulk, row), -shift) for row in rows)
+
+
+def find_signals(context: Context) -> tuple[Path, str, dict[str, list[int]]] | None:
+    """A trace from Autoware's traffic signals, their topic, and each bulb's group."""
+    findings, wanted = context.findings, context.rig.topics.traffic_signals
+    bulks = [
+        each
+        for each in context.streams.bulks.values()
+        if each.type == SIGNALS and not findings.decided(each.topic)
+    ]
+    # Autoware also publishes each camera's own signals, deeper in the same namespace.
+    bulks.sort(key=lambda each: (each.topic != wanted, each.topic.count("/"), -len(each)))
+    if not bulks:
+        return None
+    from mimic_ros.messages.autoware.signals import SignalDecoder
+
+    bulk, decoder, messages = bulks[0], SignalDecoder(), []
+    for row, stamp in enumerate(bulk.stamps.tolist()):
+        try:
+            messages.append(
+                read_message(bulk, row, partial(decoder.decode, stamp=stamp - context.shift))
+            )
+        except DamagedError as error:
+            findings.damaged(bulk.topic, error)
+    findings.take(bulk.topic, "traffic lights, with no position")
+    for other in bulks[1:]:
+        findings.leave(
+            other.topic,
+            f"the lights come from {bulk.topic}; topics.traffic_signals in the rig chooses",
+        )
+    return (
+        (
+            derived(f"{context.payloads.name}/{bulk.topic}", messages.copy),
+            bulk.topic,
+            decoder.groups(),
+        )
+        if messages
+        else None
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from mimic_ros.errors import DamagedError, counted
 from mimic_ros.geometry.arrays import Floats, Integers, distinct
@@ -14,7 +14,7 @@ from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.geometry.track import NO_TRACK, Track
 from mimic_ros.messages import types
 from mimic_ros.messages.manifest import ActorRecord, Manifest, checked
-from mimic_ros.rig.model import ENTRY_TYPES, CameraRig, RadarRig, SensorRig
+from mimic_ros.rig.model import ENTRY_TYPES, CameraRig, LidarRig, RadarRig, SensorRig
 from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST, Route
 from mimic_ros.scene import model
 from mimic_ros.scene.edits import with_frames
@@ -101,13 +101,14 @@ def own_sensors(context: Context, manifest: Manifest) -> Iterator[Found]:
             findings.note(
                 f"the manifest names the {sensor.kind} {sensor.name}, but the bag has none of its messages"
             )
-    names = manifest.wiring.topics
-    for topic in set(astuple(names)) - (set() if manifest.has_actors else {names.actors}):
+    for topic in manifest.repeated:
         findings.leave(topic, _DERIVED)
 
 
 def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
-    entry = ENTRY_TYPES[sensor.kind](topic=route.topic, frame=route.frame, rigid=route.rigid)
+    entry = ENTRY_TYPES[sensor.kind](
+        topic=route.topic, frame=route.frame, rigid=route.rigid or None
+    )
     entry.pose_topic = route.pose_topic if sensor.trajectory else None
     if isinstance(entry, CameraRig):
         entry.camera_info = route.camera_info
@@ -116,6 +117,8 @@ def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
         )
     elif isinstance(entry, RadarRig) and route.message == "radar_scan":
         entry.message = "radar_scan"
+    elif isinstance(entry, LidarRig) and route.message == "autoware":
+        entry.message = "autoware"
     return entry
 
 

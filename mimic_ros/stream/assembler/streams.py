@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats, Integers, distinct
+from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.poses import normalised, usable
-from mimic_ros.geometry.track import Track
+from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.messages.images import ImageShape
 from mimic_ros.messages.manifest import ActorRecord, Details, Manifest
-from mimic_ros.rig.calibration import Calibration
+from mimic_ros.scene.calibration import Calibration
 from mimic_ros.stream.received import Channel, Load
 
 
@@ -49,8 +49,7 @@ class Series(Timed):
     def pose_rows(self) -> Integers:
         """The rows with a real pose, by time. Of several at one instant, the last to arrive."""
         rows = np.flatnonzero(usable(self.values[:, :7]))
-        rows = rows[np.argsort(self.stamps[rows], kind="stable")]
-        return rows[np.searchsorted(self.stamps[rows], distinct(self.stamps[rows]), "right") - 1]
+        return rows[time_order(self.stamps[rows])]
 
     def track(self) -> Track:
         """The poses of `pose_rows`."""

@@ -1,0 +1,140 @@
+"""The events of Autoware's own topics, for a rig that names them."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from mimic_ros.geometry.arrays import Floats, Integers
+from mimic_ros.geometry.poses import invert, rotate
+from mimic_ros.geometry.track import Track
+from mimic_ros.messages import cdr, types
+from mimic_ros.messages.autoware import definitions
+from mimic_ros.messages.autoware.objects import ObjectEncoder
+from mimic_ros.messages.motion import body_twists
+from mimic_ros.messages.templates import STAMP, VECTOR, Template
+from mimic_ros.messages.types import Message, Topic
+from mimic_ros.stream.actors import SNAPSHOTS_AT_ONCE, ActorFeed
+from mimic_ros.stream.plan import Plan
+from mimic_ros.stream.poses import track_source
+from mimic_ros.stream.source import Source, TimeMap
+
+_ACCELERATION = "geometry_msgs/msg/AccelWithCovarianceStamped"
+_SPEEDS = struct.Struct("<3f")
+
+
+def vehicle_sources(plan: Plan) -> Iterator[Source]:
+    """The velocity report, which is a sensor of the vehicle's, and the acceleration."""
+    names, vehicle, ego = plan.wiring.topics, plan.wiring.frames.vehicle, plan.ego
+    if not (names.velocity_report or names.acceleration):
+        return
+    rows, twists = (
+        plan.window.rows(ego.instants),
+        body_twists(plan.scene.ego_vehicle.trajectory, ego),
+    )
+    instants, speeds = ego.instants[rows], twists[rows][:, [0, 1, 5]].clip(-1e30, 1e30)
+    if names.velocity_report:
+        topic = Topic(names.velocity_report, definitions.VELOCITY_REPORT)
+        prefix = cdr.encode(topic.type, {"header": cdr.header(vehicle)})[: -_SPEEDS.size]
+
+        def render(index: int, clock: TimeMap) -> Sequence[Message]:
+            return [
+                Message(
+                    topic,
+                    [
+                        cdr.restamped(prefix, clock(instants.item(index)))
+                        + _SPEEDS.pack(*speeds[index])
+                    ],
+                )
+            ]
+
+        yield Source([topic], instants, render)
+    if names.acceleration and plan.localized:
+        # The change of the world's velocities, so that a steady turn has its lateral part.
+        rates = [
+            rotate(invert(ego.poses), ego.rate_of(rotate(ego.poses, part)))
+            for part in (twists[:, :3], twists[:, 3:])
+        ]
+        template = Template(
+            cdr.encode(_ACCELERATION, ((STAMP, vehicle), {"accel": (VECTOR, VECTOR)}))
+        )
+        yield track_source(
+            Topic(names.acceleration, _ACCELERATION),
+            template,
+            Track(ego.instants, np.hstack(rates))[rows],
+        )
+
+
+def object_sources(plan: Plan, feed: ActorFeed) -> Iterator[Source]:
+    """Detected and tracked objects, at the instants of the actors' snapshots."""
+    names, cast, due = plan.wiring.topics, feed.cast, feed.snapshots
+    kinds = {
+        names.detected_objects: definitions.DETECTED_OBJECTS,
+        names.tracked_objects: definitions.TRACKED_OBJECTS,
+    }
+    encoders = {
+        Topic(name, kind): ObjectEncoder(kind, cast.actors, plan.wiring.frames.world)
+        for name, kind in kinds.items()
+        if name
+    }
+    if not (encoders and cast.actors):
+        return
+    own_twists = cache(lambda index: body_twists(cast.actors[index].trajectory, cast.tracks[index]))
+
+    @lru_cache(maxsize=1)
+    def twists(start: int) -> Floats:
+        instants: Integers = due[start : start + SNAPSHOTS_AT_ONCE]
+        alive = feed.block(start)[0].tolist()
+        result = np.empty((len(instants), len(alive), 6))
+        for column, index in enumerate(alive):
+            own, values = cast.tracks[index].instants, own_twists(index)
+            result[:, column] = np.transpose(
+                [np.interp(instants - own[0], own - own[0], each) for each in values.T]
+            )
+        return result
+
+    def render(index: int, clock: TimeMap) -> Sequence[Message]:
+        row = index % SNAPSHOTS_AT_ONCE
+        alive, poses, present = feed.block(index - row)
+        here, stamp = present[row], clock(due.item(index))
+        state = alive[here].tolist(), poses[row, here], twists(index - row)[row, here]
+        return [
+            Message(topic, [encoder.encode(stamp, *state)]) for topic, encoder in encoders.items()
+        ]
+
+    yield Source(list(encoders), due, render, is_state=True)
+
+
+def signal_sources(plan: Plan) -> Iterator[Source]:
+    """Traffic light groups, at the trace's instants."""
+    trace, name = plan.lights, plan.wiring.topics.traffic_signals
+    if not (trace and name):
+        return
+    from mimic_ros.messages.autoware.signals import encode_signals
+    from mimic_ros.scene.light_states import LightStates
+
+    installed = plan.options.live.predictions if plan.options.live else None
+    old = not (plan.rig.traffic_signals.predictions if installed is None else installed)
+    topic, states, due = (
+        types.Topic(name, definitions.SIGNALS, old=old),
+        LightStates(trace),
+        np.unique(plan.window.inside(trace.instants)),
+    )
+
+    def render(index: int, clock: TimeMap) -> Sequence[Message]:
+        lights = [
+            light for row in states.at(due.item(index)) for light in trace.parsed(row).traffic_light
+        ]
+        return [
+            Message(
+                topic,
+                [
+                    encode_signals(
+                        clock(due.item(index)), lights, plan.rig.traffic_signals.groups, old=old
+                    )
+                ],
+            )
+        ]
+
+    yield Source([topic], due, render, is_state=True)
