@@ -31,7 +31,7 @@ def run(work: Path) -> None:
     isolated = Path(__file__).parents[1] / "test/live/isolated.py"
     environment = os.environ.get("ROS_ENVIRONMENT", ".venv-kilted")
     for load, scene in (
-        ("real-time", workloads.sensor_heavy(work, 20)),
+        ("real-time", workloads.sensor_heavy(work, 60)),
         ("flood", flood),
         ("raw-cameras", work / "recording"),
     ):

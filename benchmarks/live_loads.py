@@ -126,7 +126,7 @@ def _both(node: Any, scene: Path) -> tuple[dict[str, float], dict[str, float]]:
 
 def real_time(node: Any, scene: Path) -> None:
     """Six JPEG cameras, a lidar and 60 actors."""
-    print("\nplay, sensor-heavy, 20 s in real time")
+    print("\nplay, sensor-heavy, 60 s in real time")
     ours, plain = _both(node, scene)
     for what, most in zip(list(ours)[:4], (0, 3, 10, 150), strict=True):
         report(what, ours[what], most=most)

@@ -142,7 +142,7 @@ for _, build, *arguments in events[:100]:
         publishers[topic] = publishers.get(topic) or node.create_publisher(
             type(message), topic, 400
         )
-start = time.time() + 2
+start = time.time() + 3.5
 for seconds, build, *arguments in events:
     whole, rest = divmod(scene["time_origin_ns"] + round(seconds * 1e9), 10**9)
     messages = build(Time(sec=whole, nanosec=rest), *arguments)

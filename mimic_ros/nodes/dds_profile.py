@@ -14,6 +14,9 @@ _VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 # Subscribers acknowledge when asked, which by default is every 3 s. Fast DDS 3 renamed the setting.
 _PROMPT_ACKNOWLEDGEMENT = """<data_writer profile_name="prompt" is_default_profile="true">
 <times><{0}><sec>0</sec><nanosec>10000000</nanosec></{0}></times></data_writer></profiles>"""
+# So that a node which starts later need not wait 3 s to hear of ours.
+_FREQUENT_ANNOUNCEMENTS = """<builtin><discovery_config><leaseAnnouncement>
+<sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement></discovery_config></builtin></rtps>"""
 
 
 def shipped_profile() -> Path:
@@ -56,11 +59,8 @@ def profile_loaded() -> Iterator[None]:
     setting = "heartbeat_period" if _is_fast_dds_3() else "heartbeatPeriod"
     before = {name: os.environ.pop(name) for name in _VARIABLES if name in os.environ}
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as file:
-        file.write(
-            shipped_profile()
-            .read_text()
-            .replace("</profiles>", _PROMPT_ACKNOWLEDGEMENT.format(setting))
-        )
+        text = shipped_profile().read_text().replace("</rtps>", _FREQUENT_ANNOUNCEMENTS)
+        file.write(text.replace("</profiles>", _PROMPT_ACKNOWLEDGEMENT.format(setting)))
         file.flush()
         os.environ[profile_variable()] = file.name
         try:

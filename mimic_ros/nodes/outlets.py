@@ -13,7 +13,9 @@ from mimic_ros.nodes.runtime import install_hint, interface, qos
 from mimic_ros.stream.lookahead import Packets
 
 _DEPTH = 400  # A publisher holds only what is not yet acknowledged, so this is seldom used.
-_LEAST_SETTLING, _QUIET, _MOST_SETTLING = 1.0, 0.5, 6.0
+# A new node may hear of a running one only at that one's next announcement, every 3 s in Fast DDS.
+_ANNOUNCEMENTS = 3.3
+_QUIET, _MOST_SETTLING = 0.4, 8.0
 _CLOCK = "rosgraph_msgs/msg/Clock"
 
 
@@ -70,8 +72,8 @@ class Outlets:
         """Every topic."""
         return list(self._publishers)
 
-    def settle(self, wait: Callable[[float], object]) -> None:
-        """Wait until the subscribers that are running have been found and have matched."""
+    def settle(self, wait: Callable[[float], object], *, found: bool) -> None:
+        """Wait until running subscribers have matched. If the ones that count are `found`, briefly."""
         started = changed = time.monotonic()
         counts: list[int] = []
         while (now := time.monotonic()) - started < _MOST_SETTLING:
@@ -86,7 +88,7 @@ class Outlets:
                 ]
             ) != counts:
                 counts, changed = seen, now
-            if now - started >= _LEAST_SETTLING and now - changed >= _QUIET:
+            if (found or now - started >= _ANNOUNCEMENTS) and now - changed >= _QUIET:
                 return
             wait(0.05)
 

@@ -100,7 +100,7 @@ class Player:
                 self._node, self.outlets.subscribers, self._controls.post
             )
         )
-        self.outlets.settle(self._controls.wait)
+        self.outlets.settle(self._controls.wait, found=bool(topics or self._lockstep))
 
     def _await(
         self,
@@ -158,10 +158,15 @@ class Player:
         self._ticked = time.monotonic()
         self.outlets.tick(self._stamps(instant))
 
+    def _tick_before(self, due: int) -> None:
+        stepwise = self._paused or not self._head.rate or self._lockstep
+        if stepwise or due == self._last or time.monotonic() - self._ticked >= _CLOCK_PERIOD / 2:
+            self._tick(due)
+
     def _send_instant(self) -> bool:
         """Send every event that is due next, wait for any answers, and say if one was a frame."""
         due, framed, held = self._ahead.due or 0, False, False
-        self._tick(due)
+        self._tick_before(due)
         while self._ahead.due == due:
             ready = self._ahead.pop()
             feed = (

@@ -23,7 +23,7 @@ from mimic_ros.scene.poses_file import read_tum
 from mimic_ros.scene.storage import why_not_scenes
 from mimic_ros.stream.options import RecordOptions
 
-_DRY_RUN_SECONDS = 4.0
+_DRY_RUN_SECONDS = 6.0  # Finding the drivers can take 3 of them.
 _ECHO = 0.05  # Seconds. `ros2 launch` passes on the Ctrl-C that the terminal has sent us too.
 
 

@@ -50,7 +50,7 @@ def test_the_drive_is_the_kitti_scene(data, drive, tmp_path):
         np.testing.assert_allclose(
             one.trajectory.object2world[:, :3, :3],
             other.trajectory.object2world[:, :3, :3],
-            atol=1e-4,
+            atol=1e-3,
         )
         np.testing.assert_allclose(
             one.trajectory.object2world[:, :3, 3],

@@ -238,7 +238,7 @@ def test_losses_and_silence_reach_diagnostics_and_the_summary(graph, tmp_path):
 
 def test_a_dry_run_lists_rates_what_is_missing_and_the_disk(graph, tmp_path):
     driver = Driver(graph)
-    recorder = graph.cli("record", tmp_path / "out", "--dry-run", "--duration", "3")
+    recorder = graph.cli("record", tmp_path / "out", "--dry-run", "--duration", "4")
     while recorder.popen.poll() is None:
         driver.drive(1)
     output = graph.finish(recorder)
