@@ -25,7 +25,7 @@ bench: $(VENV)/.tools $(ROS_READY)
 schema: $(VENV)/.product
 	$(BIN)/python -c "from mimic_ros.scene.model import json_schema; print(json_schema())" > docs/scene.schema.json
 
-$(VENV)/.product: setup.py
+$(VENV)/.product: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
 	$(BIN)/python -m pip install --quiet --editable .
@@ -36,5 +36,5 @@ $(VENV)/.tools: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 
-.venv-%/.ready: test/live/make_environment.py test/live/interfaces.txt setup.py
+.venv-%/.ready: test/live/make_environment.py test/live/interfaces.txt setup.py requirements.txt
 	$(PYTHON) $< .venv-$* $*

@@ -1,9 +1,12 @@
 """Builds the package for pip and for colcon."""
 
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
+LINES = Path(__file__).with_name("requirements.txt").read_text().splitlines()
+LIBRARIES = [line for line in LINES if not line.startswith("#")]
 NODES = ("scene_player", "scene_recorder", "scene_to_bag", "bag_to_scene")
 
 setup(
@@ -21,22 +24,7 @@ setup(
         ("share/mimic_ros/config", glob("config/*.*")),
         ("share/mimic_ros/config/rigs", glob("config/rigs/*.yaml")),
     ],
-    install_requires=[
-        "apsw>=3.44",
-        "isal>=1.0",
-        "lz4>=3.1",
-        "mcap>=1.3",
-        "msgspec>=0.19",
-        "numpy>=1.21",
-        "opencv-python-headless>=4.5.4",
-        "osi-python>=3.8",
-        "pymap3d>=3.0",
-        "PyYAML>=5.4",
-        "rosbags>=0.11.9,<0.12",
-        "tqdm>=4.57",
-        "transforms3d>=0.4.2",
-        "zstandard>=0.19",
-    ],
+    install_requires=["numpy>=1.21", "opencv-python-headless>=4.5.4", *LIBRARIES],
     extras_require={
         "dask": ["distributed>=2023.1"],
         "test": [

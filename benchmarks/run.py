@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data_sets, edits, live, to_bag, to_scene
+from benchmarks import data_sets, edits, live, shapes, to_bag, to_scene
 from benchmarks.measure import ROUNDS
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "edits": edits.run,
     "autoware": edits.run_autoware,
     "data-sets": data_sets.run,
+    "shapes": shapes.run,
 }
 
 if __name__ == "__main__":

@@ -153,11 +153,14 @@ def actor_heavy(work: Path, seconds: int) -> Path:
 POSES_A_SECOND = {sensor_heavy: 700, actor_heavy: 2010}
 
 
-@cache
 def bag_of(scene: Path, storage: str = "mcap", compression: str = "none") -> Path:
     """The product's bag of a scene."""
     path = scene.with_name(f"{scene.name}_{storage}_{compression}")
-    return scene_to_bag(scene, path, storage=storage, compression=compression).path
+    return (
+        path
+        if path.exists()
+        else scene_to_bag(scene, path, storage=storage, compression=compression).path
+    )
 
 
 @cache

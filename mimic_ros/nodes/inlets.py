@@ -83,9 +83,11 @@ class Inlets:
             )
         for topic, reason in self._decided[1].items():
             kind = offered[topic]
-            if kind in (types.IMAGE, types.COMPRESSED_IMAGE) and (
-                awaited or now - self._seen[topic] < _SIBLINGS
-            ):
+            young = (
+                kind in (types.IMAGE, types.COMPRESSED_IMAGE)
+                and now - self._seen[topic] < _SIBLINGS
+            )
+            if young or (awaited and kind not in _UNSTAMPED):
                 continue
             if reason is None and interface(kind) is None:
                 reason = f"{kind} is missing; {install_hint(kind)}"

@@ -9,7 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from mimic_ros.nodes.parameters import PARAMETERS, PATHS
+from mimic_ros.nodes.parameters import PARAMETERS, PATHS, typed
 
 _PATIENCE = "86400"  # Seconds. Converting a journal must not be cut short by launch.
 
@@ -38,14 +38,17 @@ def node_launch(name: str) -> Any:
 
 
 def node_action(name: str, values: Mapping[str, str], params_file: str = "") -> Any:
-    """One of our nodes. Empty values are left out, and the rest stay text. Its failure fails launch."""
-    parameters = {
-        key: ParameterValue(
-            os.path.abspath(os.path.expanduser(value)) if key in PATHS else value, value_type=str
-        )
-        for key, value in values.items()
-        if value
-    }
+    """One of our nodes, whose failure fails the launch. Empty values are left out."""
+    parameters = {}
+    for key, text in values.items():
+        if text:
+            # A value overrules the file's only if it has the same type.
+            value = (
+                os.path.abspath(os.path.expanduser(text))
+                if key in PATHS
+                else typed(name, key, text)
+            )
+            parameters[key] = ParameterValue(value, value_type=type(value))
 
     def ended(event: Any, context: Any) -> Any:
         if event.returncode and not context.is_shutdown:

@@ -58,23 +58,25 @@ _UNSET = {"duration": 0.0, "split": 0.0, "rate": -1.0}
 def options_from(node: str, values: dict[str, Any]) -> dict[str, Any]:
     """Parameter values, of whatever type they were typed as, as the options of a node's job."""
     options = {}
-    for name, default in PARAMETERS[node].items():
-        try:
-            value = _typed(values[name], default)
-        except (UnfitError, TypeError, ValueError):
-            wanted = {"bool": "true or false", "float": "a number"}.get(
-                type(default).__name__, "text, in quotes"
-            )
-            raise UsageError(f"the parameter {name} is {values[name]!r}; give {wanted}") from None
+    for name in PARAMETERS[node]:
+        value = typed(node, name, values[name])
         if value == "" and name in PATHS[:3]:
             raise UsageError(f"the parameter {name} is not set; pass {name}:=PATH")
         options[name] = None if value == "" or value == _UNSET.get(name) else value
     return options
 
 
-def _typed(value: Any, default: object) -> object:
-    if isinstance(default, bool):
-        return truth(value)
-    if isinstance(default, float):
-        return float(value)
-    return ",".join(map(text, value)) if not isinstance(value, str | int | float) else text(value)
+def typed(node: str, name: str, value: Any) -> object:
+    """A parameter's value as the type of its default."""
+    default = PARAMETERS[node][name]
+    try:
+        if isinstance(default, bool):
+            return truth(value)
+        if isinstance(default, float):
+            return float(value)
+        return text(value) if isinstance(value, str | int | float) else ",".join(map(text, value))
+    except (UnfitError, TypeError, ValueError):
+        wanted = {"bool": "true or false", "float": "a number"}.get(
+            type(default).__name__, "text, in quotes"
+        )
+        raise UsageError(f"the parameter {name} is {value!r}; give {wanted}") from None

@@ -198,6 +198,12 @@ def _docks(cameras: list[str]) -> str:
         *([area(3, (_WINDOW[0], 300), False, cameras)] if cameras else []),
     ]
     middle_and_corners = struct.pack(">6i", _WINDOW[0] - 270, 550, 4, 4, 8, 8)
+    toolbar = struct.pack(
+        ">B4i10sB4i", 0xFC, 1, 2, 1, 10, "Tools".encode("utf-16-be"), 1, 0, -1, 0, 0
+    )
     return (
-        struct.pack(">iiBi", 0xFF, 0, 0xFD, len(areas)) + b"".join(areas) + middle_and_corners
+        struct.pack(">iiBi", 0xFF, 0, 0xFD, len(areas))
+        + b"".join(areas)
+        + middle_and_corners
+        + toolbar
     ).hex()

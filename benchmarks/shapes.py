@@ -1,0 +1,135 @@
+"""Inputs of other shapes, in both directions, beside the plain scripts."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from msgspec.structs import replace
+from plyfile import PlyData, PlyElement
+
+from benchmarks import workloads
+from benchmarks.measure import PRODUCT, Command, race, remove, report, script
+from benchmarks.to_scene import rivals
+from mimic_ros.datasets.demo import sensors
+from mimic_ros.scene.model import LidarPointCloudData, RadarPointCloudData
+from mimic_ros.scene.ply import ply_parts
+
+
+def tiny(folder: Path) -> Path:
+    """One camera for a second."""
+    ticks = np.arange(10) / 10
+    return workloads.save(
+        folder, ticks, [], cameras=workloads.jpeg_cameras(folder, 1, ticks, workloads.pictures())
+    )
+
+
+def hour_of_poses(folder: Path) -> Path:
+    """An hour of poses at 200 Hz."""
+    return workloads.save(folder, np.arange(720_000) / 200, [])
+
+
+def brief_actors(folder: Path) -> Path:
+    """5,000 actors that each live for 3 s of 300."""
+    ticks = np.arange(3000) / 10
+    return workloads.save(
+        folder, ticks, [workloads.actor(n, ticks[n * 2970 // 5000 :][:30]) for n in range(5000)]
+    )
+
+
+def many_cameras(folder: Path) -> Path:
+    """30 cameras of 640x360 for 60 s."""
+    ticks, views = (
+        np.arange(600) / 10,
+        [cv2.resize(each, (640, 360)) for each in workloads.pictures()],
+    )
+    return workloads.save(
+        folder, ticks, [], cameras=workloads.jpeg_cameras(folder, 30, ticks, views)
+    )
+
+
+def small_frames(folder: Path) -> Path:
+    """100,000 radar frames of about 50 points."""
+    radar, scans = (
+        sensors.radar(),
+        [b"".join(ply_parts(workloads.sweeps()[0][:count])) for count in range(30, 70)],
+    )
+    frames = workloads.files(folder / "radar", "ply", scans, np.arange(100_000) / 100)
+    return workloads.save(
+        folder,
+        np.arange(10_001) / 10,
+        [],
+        radars=[replace(radar, radar_pcds_data=[RadarPointCloudData(**each) for each in frames])],
+    )
+
+
+def ascii_clouds(folder: Path) -> Path:
+    """Ten ASCII PLY sweeps of 120,000 points."""
+    PlyData([PlyElement.describe(workloads.sweeps()[0], "vertex")], text=True).write(
+        text := io.BytesIO()
+    )
+    frames = workloads.files(folder / "top", "ply", [text.getvalue()], np.arange(10) / 10)
+    return workloads.save(
+        folder,
+        np.arange(11) / 10,
+        [],
+        lidars=[
+            replace(
+                sensors.lidar(), lidar_pcds_data=[LidarPointCloudData(**each) for each in frames]
+            )
+        ],
+    )
+
+
+SHAPES: list[Callable[[Path], Path]] = [
+    tiny,
+    hour_of_poses,
+    brief_actors,
+    many_cameras,
+    small_frames,
+    ascii_clouds,
+]
+
+
+def _compare(title: str, commands: dict[str, Command], out: Path) -> None:
+    ours, plain = race(title, commands, out).values()
+    report("times faster than the script", plain.seconds / ours.seconds, least=1)
+
+
+def run(work: Path) -> None:
+    """Every shape, every container, and parts of a long bag."""
+    out = work / "out"
+    for shape in SHAPES:
+        scene, title = shape(work / shape.__name__), (shape.__doc__ or "").rstrip(".")
+        _compare(
+            f"to-bag: {title}",
+            {"product": [PRODUCT, "to-bag", scene, out], "script": script("to_bag", scene, out)},
+            out,
+        )
+        if shape is not ascii_clouds:
+            _compare(f"to-scene: {title}", rivals(workloads.bag_of(scene), out), out)
+    scene = workloads.sensor_heavy(work, 20)
+    for storage, codec in (("sqlite3", "none"), ("mcap", "zstd")):
+        ours = [PRODUCT, "to-bag", scene, out, "--storage", storage, "--compression", codec]
+        _compare(
+            f"to-bag: sensor-heavy, 20 s, {storage}, {codec}",
+            {"product": ours, "script": script("to_bag", scene, out, storage, codec)},
+            out,
+        )
+        _compare(
+            f"to-scene: sensor-heavy, 20 s, {storage}, {codec}",
+            rivals(workloads.bag_of(scene, storage, codec), out),
+            out,
+        )
+    for storage, codec in (("mcap", "none"), ("mcap", "zstd"), ("sqlite3", "none")):
+        bag = workloads.bag_of(workloads.sensor_heavy(work, 200), storage, codec)
+        ours = [PRODUCT, "to-scene", bag, out, "--start", "100", "--duration", "10"]
+        _compare(
+            f"to-scene: 10 s out of 200, {storage}, {codec}",
+            {"product": ours, "script": script("to_scene", bag, out, "100", "10")},
+            out,
+        )
+        race(f"info: 200 s, {storage}, {codec}", {"product": [PRODUCT, "info", bag]}, out)
+        if (storage, codec) != ("mcap", "none"):
+            remove(bag)
