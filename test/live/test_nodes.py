@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from helpers.compare import assert_same_scene
+from helpers.docs import PAGES, commands
 from mimic_ros.messages import types
 from mimic_ros.nodes.parameters import PARAMETERS
 
@@ -54,3 +55,18 @@ def test_the_player_node_takes_remappings(graph, demo_scene):
         )
     )
     assert len(clouds) == 10
+
+
+PLAYS = [
+    each
+    for page in PAGES
+    for each in commands(page)
+    if each[0] == "play" and "--lockstep" not in each
+]
+
+
+@pytest.mark.parametrize("arguments", PLAYS, ids=" ".join)
+def test_the_docs_commands_play(graph, demo_scene, arguments):
+    statics = graph.listen("/tf_static", types.TRANSFORMS)
+    graph.finish(graph.cli("play", demo_scene, *arguments[2:], "--wait-for", "/tf_static"))
+    assert statics
