@@ -4,20 +4,35 @@ The `mcap` package reads every payload to reach the next header, and drops a cut
 """
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby, repeat
+from typing import NamedTuple
 
 from isal import isal_zlib
 
 from mimic_ros.bag.container import Catalogue, Messages, OpenFile
 from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, RECORD, Op
 from mimic_ros.errors import DamagedError
+from mimic_ros.parallel import ordered_map
 from mimic_ros.stream.received import PEEK_SIZE, Channel, Need
 
 Read = Callable[[int, int], memoryview]
 
 _READ_AHEAD = 16 << 10
 _CHUNK_START = struct.Struct("<QQQI")
+
+
+class _Part(NamedTuple):
+    """A record at `position`, or the records of the chunk there, which lie from `start` to `end`."""
+
+    position: int
+    start: int
+    end: int
+    whole: bool = True
+    codec: str = ""
+    checksum: int = 0
+    eager: bool = False  # Whether all of it must be read, which threads then do ahead.
 
 
 class McapReader:
@@ -29,35 +44,50 @@ class McapReader:
         self._channels: dict[int, Channel] = {}
         self._buffer, self._buffer_start = memoryview(b""), 0
         self._lost: list[str] = []
+        self._stop, self._finished = 0, False
 
     def messages(self) -> Messages:
         """Every message that the assembler needs, in file order."""
-        file, position, op = self._file, len(MAGIC), 0
+        for eager, parts in groupby(self._parts(), lambda part: part.eager):
+            for part, content in (
+                ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
+            ):
+                try:
+                    if isinstance(content, DamagedError):
+                        raise content
+                    yield from self._contents(part, content)
+                except (DamagedError, struct.error) as error:
+                    if part.whole:
+                        self._lost.append(f"the one at byte {part.position:,} {error}")
+        self._report()
+
+    def _parts(self) -> Iterator[_Part]:
+        size, position, op = self._file.size, len(MAGIC), 0
         while len(start := self._view(position, RECORD.size)) == RECORD.size:
             op, length = RECORD.unpack(start)
             end = position + RECORD.size + length
-            if op in (0, Op.DATA_END, Op.FOOTER) or (end > file.size and op != Op.CHUNK):
+            if op in (0, Op.DATA_END, Op.FOOTER) or (end > size and op != Op.CHUNK):
                 break
-            try:
-                if op == Op.CHUNK:
-                    yield from self._chunk(position + RECORD.size, end)
-                elif op != Op.MESSAGE_INDEX:
-                    yield from self._records(self._view, file.read, position, end)
-            except (DamagedError, struct.error) as error:
-                if end <= file.size:
-                    self._lost.append(f"the one at byte {position:,} {error}")
-            position = min(end, file.size)
-        self._report(position, finished=op in (Op.DATA_END, Op.FOOTER))
+            if op == Op.CHUNK:
+                try:
+                    yield self._chunk(position, end)
+                except (DamagedError, struct.error) as error:
+                    if end <= size:
+                        self._lost.append(f"the one at byte {position:,} {error}")
+            elif op != Op.MESSAGE_INDEX:
+                yield _Part(position, position, end)
+            position = min(end, size)
+        self._stop, self._finished = position, op in (Op.DATA_END, Op.FOOTER)
 
-    def _report(self, position: int, *, finished: bool) -> None:
+    def _report(self) -> None:
         name, notes = self._file.name, self._catalogue.notes
         if self._lost:
             notes.append(
                 f"{name}: damaged records were skipped ({len(self._lost)}); {self._lost[0]}"
             )
-        if not finished:
+        if not self._finished:
             whole = self._file.read(max(self._file.size - len(MAGIC), 0), len(MAGIC)) == MAGIC
-            place = f"at byte {position:,} of {self._file.size:,}"
+            place = f"at byte {self._stop:,} of {self._file.size:,}"
             notes.append(
                 f"{name}: is {'damaged' if whole else 'cut short'} {place}; all before that was read"
             )
@@ -72,21 +102,43 @@ class McapReader:
             start = 0
         return self._buffer[start : start + size]
 
-    def _chunk(self, position: int, end: int) -> Messages:
-        file, fields = self._file, self._view(position, 256)
-        checksum = _CHUNK_START.unpack_from(fields)[3]
+    def _chunk(self, position: int, end: int) -> _Part:
+        fields, size = self._view(position + RECORD.size, 256), self._file.size
+        checksum = _CHUNK_START.unpack_from(fields)[3] if end <= size else 0
         codec, used = _text(fields, _CHUNK_START.size)
-        start, whole = position + used + 8, end <= file.size
-        if not (codec or (checksum and whole)):
-            yield from self._records(self._view, file.read, start, min(end, file.size))
-            return
-        chunk = (codec, start, max(min(end, file.size) - start, 0))
-        content = memoryview(file.unpacked(*chunk)) if codec else file.read(*chunk[1:])
-        if whole and checksum and isal_zlib.crc32(content) != checksum:
-            raise DamagedError("fails its checksum")
-        base = 0 if codec else start
-        load = partial(file.read_packed, chunk) if codec else file.read
-        yield from self._records(
+        start = position + RECORD.size + used + 8
+        return _Part(
+            position,
+            start,
+            max(min(end, size), start),
+            end <= size,
+            codec,
+            checksum,
+            bool(codec or checksum),
+        )
+
+    def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
+        file, extent = self._file, (part.start, part.end - part.start)
+        try:
+            content = (
+                memoryview(file.unpacked(part.codec, *extent)) if part.codec else file.read(*extent)
+            )
+        except DamagedError as error:
+            return part, error
+        if part.checksum and isal_zlib.crc32(content) != part.checksum:
+            return part, DamagedError("fails its checksum")
+        return part, content
+
+    def _contents(self, part: _Part, content: memoryview | None) -> Messages:
+        file = self._file
+        if content is None:
+            return self._records(self._view, file.read, part.start, part.end)
+        base, chunk = (
+            0 if part.codec else part.start,
+            (part.codec, part.start, part.end - part.start),
+        )
+        load = partial(file.read_packed, chunk) if part.codec else file.read
+        return self._records(
             lambda at, size: content[at - base : at - base + size], load, base, base + len(content)
         )
 
