@@ -3,6 +3,7 @@
 The standard process pool fails every task, and stays broken, when one worker is killed.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -77,4 +78,5 @@ def serve() -> int:
             work, arguments, options = pickle.load(sys.stdin.buffer)
             pickle.dump(work(*arguments, **options), results)
             results.flush()
+            gc.collect()  # A task leaves its timeline in cycles.
     return 0
