@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mimic_ros.errors import MimicError
-from mimic_ros.geometry.arrays import Points
+from mimic_ros.geometry.arrays import DType, Points
 from mimic_ros.scene.files import read_file
 
 _PCD_BODY = re.compile(rb"^DATA binary[ \t]*\r?\n", re.MULTILINE)
@@ -45,7 +45,7 @@ def read_pcd(path: Path) -> Points:
 
 
 @lru_cache(maxsize=16)
-def _record(*lines: bytes) -> np.dtype[np.void]:
+def _record(*lines: bytes) -> DType:
     columns = zip(*(line.decode("ascii").split() for line in lines), strict=True)
     record = np.dtype(
         [(name, f"<{'fiu'['FIU'.index(kind)]}{size}") for name, size, kind in columns]

@@ -1,10 +1,11 @@
 """Names for the array types that the whole package uses."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+DType: TypeAlias = "np.dtype[Any]"  # Quoted, since numpy 1.21 cannot subscript it.
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]

@@ -4,9 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mimic_ros.errors import DamagedError
-from mimic_ros.geometry.arrays import Points
+from mimic_ros.geometry.arrays import DType, Points
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.types import Bytes
 from mimic_ros.scene.point_times import find_point_time
@@ -42,7 +43,7 @@ def wire_points(points: Points) -> Points:
 
 
 @lru_cache(maxsize=256)
-def _wire_layout(stored: np.dtype[Any]) -> tuple[np.dtype[Any], np.dtype[Any]]:
+def _wire_layout(stored: DType) -> tuple[DType, DType]:
     """The layout to send, and the same bytes under the stored names."""
     names = stored.names or ()
     colours = {name for name in _COLOUR_BYTES if name in names and stored[name] == "u1"}
@@ -61,12 +62,12 @@ def _wire_layout(stored: np.dtype[Any]) -> tuple[np.dtype[Any], np.dtype[Any]]:
     return sent, layout(places, sent.itemsize)
 
 
-def field_places(dtype: np.dtype[Any]) -> dict[str, tuple[np.dtype[Any], int]]:
+def field_places(dtype: DType) -> dict[str, tuple[DType, int]]:
     """The type and offset of each field."""
     return {name: (place[0], place[1]) for name, place in (dtype.fields or {}).items()}
 
 
-def layout(places: dict[str, tuple[np.dtype[Any], int]], size: int) -> np.dtype[Any]:
+def layout(places: dict[str, tuple[DType, int]], size: int) -> DType:
     """A point of `size` bytes with fields of these types and offsets."""
     formats, offsets = zip(*places.values(), strict=True)
     return np.dtype(
@@ -114,7 +115,7 @@ def unshifted_points(points: Points, stamp: int, shift: int) -> Points:
     return result
 
 
-def _as_bytes(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+def _as_bytes(array: NDArray[Any]) -> NDArray[Any]:
     # As plain records, since numpy copies a structured array without its padding.
     return np.ascontiguousarray(array.view(f"V{array.itemsize}")).view(np.uint8)
 
@@ -134,7 +135,7 @@ def all_finite(points: Points) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _floats_aligned(dtype: np.dtype[Any]) -> bool:
+def _floats_aligned(dtype: DType) -> bool:
     places = field_places(dtype)
     return all(places[axis][0] == "<f4" and places[axis][1] % 4 == 0 for axis in "xyz")
 
@@ -146,7 +147,7 @@ def encode_cloud(frame: str, stamp: int, points: Points, height: int, dense: boo
 
 
 @lru_cache(maxsize=1024)
-def _prefix(frame: str, dtype: np.dtype[Any], height: int, width: int) -> bytes:
+def _prefix(frame: str, dtype: DType, height: int, width: int) -> bytes:
     fields = [
         (name, offset, DATATYPES[kind.base.str[1:]], kind.shape[0] if kind.shape else 1)
         for name, (kind, offset) in field_places(dtype).items()
@@ -184,10 +185,8 @@ def decode_cloud(data: Bytes) -> Points:
 
 
 @lru_cache(maxsize=64)
-def _received_layout(
-    fields: tuple[tuple[str, int, int, int], ...], size: int, big: bool
-) -> np.dtype[Any]:
-    places: dict[str, tuple[np.dtype[Any], int]] = {}
+def _received_layout(fields: tuple[tuple[str, int, int, int], ...], size: int, big: bool) -> DType:
+    places: dict[str, tuple[DType, int]] = {}
     if len(fields) > _MOST_FIELDS or size > 1 << 20:
         raise DamagedError(f"claims {len(fields)} fields in points of {size} bytes")
     for written, offset, datatype, count in fields:
@@ -227,7 +226,7 @@ def unpacked_colours(points: Points) -> Points:
     }
     if not points.view(layout(colours, points.itemsize))["rgb_alpha"].any():
         del colours["rgb_alpha"]
-    unpacked: dict[str, tuple[np.dtype[Any], int]] = {}
+    unpacked: dict[str, tuple[DType, int]] = {}
     for name, place in places.items():
         unpacked |= colours if name == "rgb" else {name: place}
     return points.view(layout(unpacked, points.itemsize))

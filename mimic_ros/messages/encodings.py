@@ -4,6 +4,7 @@ import re
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.arrays import Pixels
@@ -24,7 +25,7 @@ def is_camera_encoding(encoding: str) -> bool:
 
 
 def raw_pixels(
-    encoding: str, width: int, height: int, step: int, data: np.ndarray[Any, Any], big: bool
+    encoding: str, width: int, height: int, step: int, data: NDArray[Any], big: bool
 ) -> Pixels:
     """The pixels of an `Image`, at their own depth."""
     name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
@@ -45,7 +46,7 @@ def raw_pixels(
     return swap_red_and_blue(pixels) if order.startswith("rgb") else pixels
 
 
-def _rows(data: np.ndarray[Any, Any], count: int, size: int, step: int) -> np.ndarray[Any, Any]:
+def _rows(data: NDArray[Any], count: int, size: int, step: int) -> NDArray[Any]:
     # Some drivers leave `step` 0 or stale where rows have no padding.
     step = size if len(data) == count * size or step < size else step
     if len(data) < (count - 1) * step + size:
@@ -53,7 +54,7 @@ def _rows(data: np.ndarray[Any, Any], count: int, size: int, step: int) -> np.nd
     return np.ndarray((count, size), np.uint8, data, 0, (step, 1))
 
 
-def _from_yuv(name: str, width: int, height: int, step: int, data: np.ndarray[Any, Any]) -> Pixels:
+def _from_yuv(name: str, width: int, height: int, step: int, data: NDArray[Any]) -> Pixels:
     import cv2
 
     if name == "nv24":

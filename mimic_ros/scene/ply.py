@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mimic_ros.errors import MimicError
-from mimic_ros.geometry.arrays import Points
+from mimic_ros.geometry.arrays import DType, Points
 from mimic_ros.scene.files import Derived, read_file, write_file
 
 _NAMES = {
@@ -134,9 +134,7 @@ def _skip(data: bytes, position: int, element: _Element, order: str) -> int:
 
 
 @lru_cache(maxsize=256)
-def _record(
-    properties: tuple[_Property, ...], lengths: tuple[int, ...], order: str
-) -> np.dtype[Any]:
+def _record(properties: tuple[_Property, ...], lengths: tuple[int, ...], order: str) -> DType:
     """A vertex as stored. A list's length is a field too, under a name that PLY cannot hold."""
     fields: list[tuple[Any, ...]] = []
     for (name, code, length_code), length in zip(properties, lengths, strict=True):
@@ -194,7 +192,7 @@ def _ascii_vertices(data: bytes, start: int, skipped: int, vertices: _Element) -
     return _without_lengths(records, vertices)
 
 
-def _parse_rows(lines: list[bytes], record: np.dtype[Any]) -> Points:
+def _parse_rows(lines: list[bytes], record: DType) -> Points:
     # Scripts write whole numbers as `255.000`, so small integers are read as floats first.
     names = record.names or ()
     small = [
@@ -229,7 +227,7 @@ def ply_parts(points: Points) -> tuple[bytes, memoryview]:
 
 
 @lru_cache(maxsize=256)
-def _layout(dtype: np.dtype[Any]) -> tuple[str, np.dtype[Any], list[str]]:
+def _layout(dtype: DType) -> tuple[str, DType, list[str]]:
     lines, properties, lengths = "", [], []
     for name in dtype.names or ():
         code, shape = dtype[name].base.str[1:], dtype[name].shape

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats, Points
+from mimic_ros.geometry.arrays import DType, Floats, Points
 from mimic_ros.geometry.poses import compose, invert, matrices_from_poses
 from mimic_ros.geometry.time import SECOND, usual_step
 from mimic_ros.messages import clouds, types
@@ -42,7 +42,7 @@ class AutowareLidar:
             (intensity_scale(each) for each in sweeps if len(each)), 1.0
         )
 
-    def read(self, index: int, layout: np.dtype[np.void]) -> tuple[Points, Floats | None]:
+    def read(self, index: int, layout: DType) -> tuple[Points, Floats | None]:
         """A sweep's valid points, and their seconds after its stamp if it is still skewed."""
         frame, stamp = self.feed.frames[index], int(self.feed.sweeps.stamps[index])
         stored = read_ply(frame.filepath)

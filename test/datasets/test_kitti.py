@@ -42,7 +42,8 @@ def test_the_drive_is_the_kitti_scene(data, drive, tmp_path):
         *(ply_points(each.sensors[4].lidar_pcds_data[4].filepath) for each in (got, expected))
     )
     assert got.geodetic_origin.latitude == pytest.approx(49.015003823272)
-    # That scene's world is a spherical Mercator, which is 0.3% off in scale here.
+    # That scene's world is a spherical Mercator, which is 0.3% off in scale here. It turns
+    # labels by the nearest OXTS reading, 13 ms late, which moves one that is 88 m away by 5 cm.
     shift = expected.ego_vehicle.trajectory.object2world[0, :3, 3]
     for one, other in zip(
         (got.ego_vehicle, *got.actors), (expected.ego_vehicle, *expected.actors), strict=True
@@ -55,7 +56,7 @@ def test_the_drive_is_the_kitti_scene(data, drive, tmp_path):
         np.testing.assert_allclose(
             one.trajectory.object2world[:, :3, 3],
             other.trajectory.object2world[:, :3, 3] - shift,
-            atol=0.02,
+            atol=0.02 + 4e-4 * np.linalg.norm(one.trajectory.object2world[0, :3, 3]),
         )
     for name in ("linear_velocity", "angular_velocity"):
         np.testing.assert_allclose(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mimic_ros.datasets.demo import street
 from mimic_ros.datasets.demo.street import Solid
 
-Grid: TypeAlias = NDArray[np.floating[Any]]  # Single precision, for speed.
+Grid: TypeAlias = NDArray["np.floating[Any]"]  # Single precision, for speed.
 Region: TypeAlias = tuple[slice, slice]
 
 FAR = 1000.0

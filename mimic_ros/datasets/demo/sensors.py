@@ -7,7 +7,7 @@ import numpy as np
 
 from mimic_ros.datasets.demo import street
 from mimic_ros.datasets.demo.raycast import Sight, cast
-from mimic_ros.geometry.arrays import Floats, Pixels, Points
+from mimic_ros.geometry.arrays import DType, Floats, Pixels, Points
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.geometry.poses import OPTICAL_TO_BODY, matrix_from_euler
 from mimic_ros.scene import model
@@ -128,7 +128,7 @@ def _fan(azimuths: Floats, elevations: Floats) -> Floats:
     )
 
 
-def _returns(dtype: np.dtype[np.void], rays: Floats, sight: Sight) -> Points:
+def _returns(dtype: DType, rays: Floats, sight: Sight) -> Points:
     points = np.zeros(sight.ranges.shape, dtype)
     points["x"], points["y"], points["z"] = rays * sight.ranges
     return points

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats, Points
+from mimic_ros.geometry.arrays import DType, Floats, Points
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.scene.lidar_intrinsics import ring_field
 
@@ -52,7 +52,7 @@ def intensity_scale(points: Points) -> float:
     )
 
 
-def as_layout(points: Points, layout: np.dtype[np.void], scale: float) -> Points:
+def as_layout(points: Points, layout: DType, scale: float) -> Points:
     """The XYZIRC fields of `layout`, filled from any cloud. What it lacks is 0, which means unknown."""
     result, names = np.zeros(len(points), layout), points.dtype.names or ()
     with np.errstate(all="ignore"):
