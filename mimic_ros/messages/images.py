@@ -81,8 +81,8 @@ def peek_image(kind: str, start: Bytes, load: Callable[[], Bytes]) -> tuple[int,
 
 def decode_image(kind: str, data: Bytes) -> Bytes | Pixels:
     """A file's untouched bytes, or pixels where the message holds none that a viewer shows right."""
-    message = cdr.decode(kind, data)
     if kind == types.IMAGE:
+        message = cdr.decode(kind, data)
         return raw_pixels(
             message.encoding,
             message.width,
@@ -91,8 +91,12 @@ def decode_image(kind: str, data: Bytes) -> Bytes | Pixels:
             message.data,
             message.is_bigendian,
         )
-    body: Bytes = message.data.data
-    source, _, stored = message.format.lower().partition(";")
+    text, end = cdr.read_text(data, cdr.read_header(data)[2])
+    start = cdr.aligned(end, 4) + cdr.LENGTH.size
+    (size,) = cdr.LENGTH.unpack_from(data, start - cdr.LENGTH.size)
+    if len(body := memoryview(data)[start : start + size]) < size:
+        raise DamagedError(f"is not a whole {kind}")
+    source, _, stored = text.lower().partition(";")
     if not source.startswith("bayer_") and "compressed rgb" not in stored:
         return body
     try:
