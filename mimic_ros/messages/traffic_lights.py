@@ -57,7 +57,9 @@ def _covariance(rmse: Any, rotation: Floats) -> Floats:
         (3, (turn.roll, turn.pitch, turn.yaw)),
     ):
         if any(errors):
-            covariance[at : at + 3, at : at + 3] = rotation * np.square(errors) @ rotation.T
+            # An error of the largest double, for "unknown", must not square to infinity.
+            variances = np.square(np.minimum(np.abs(errors), 1e100))
+            covariance[at : at + 3, at : at + 3] = rotation * variances @ rotation.T
     return covariance
 
 

@@ -47,6 +47,14 @@ def test_a_shift_moves_every_osi_timestamp(draft):
     assert osi_messages(draft.bag()) == [at(1.25)]
 
 
+def test_the_largest_double_as_an_error_leaves_the_covariance_finite(draft):
+    light = bulb(7, "RED", base_rmse={"position": {"x": np.finfo(float).max, "y": 3}})
+    draft.lights([sensor_data(10.5, light)])
+    (array,) = draft.bag()["/traffic_lights"]
+    covariance = array.detections[0].results[0].pose.covariance
+    assert (covariance[0], covariance[1], covariance[7]) == (1e200, 0, 9)
+
+
 def test_detections_are_placed_by_the_mounting_with_a_hypothesis_per_candidate(draft):
     light = bulb(
         7,
