@@ -50,7 +50,7 @@ def write_file(path, modality, seed):
             ],
         )
         for name in RADAR.split():
-            points[name] = random.uniform(0, 7, 4)
+            points[name] = random.uniform(0, 5, 4)  # The devkit drops an ambig_state over 4.
         head = f"# .PCD\nVERSION 0.7\nFIELDS {RADAR}\nSIZE {SIZES}\nTYPE {TYPES}\n"
         head += (
             f"COUNT{' 1' * 18}\nWIDTH 4\nHEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS 4\nDATA binary\n"
