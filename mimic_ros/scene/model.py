@@ -327,11 +327,6 @@ def frames_of(sensor: Sensor) -> Sequence[Frame]:
     return frames
 
 
-def empty_trajectory() -> WorldTrajectory:
-    """The trajectory of something whose pose is unknown."""
-    return WorldTrajectory(timestamps=np.empty(0), object2world=np.empty((0, 4, 4)))
-
-
 def json_schema() -> str:
     """The JSON Schema of scene.json."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
