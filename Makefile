@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# In the default mode, a clone named mimic_ros hides the package from its parent folder.
+EDITABLE = --config-settings editable_mode=compat --editable
 # The ROS 2 releases to run the live tests on: kilted, jazzy, both, or none.
 ROS ?= kilted
 ROS_READY = $(ROS:%=.venv-%/.ready)
@@ -28,11 +30,11 @@ schema: $(VENV)/.product
 $(VENV)/.product: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet $(EDITABLE) .
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	$(BIN)/python -m pip install --quiet $(EDITABLE) ".[test]"
 	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 
