@@ -74,7 +74,8 @@ def run_process(work: Callable[[], int]) -> NoReturn:
     # Loading a scene makes millions of short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
+        # `nohup` is honoured. A script's `&` ignores SIGINT, yet scripts stop ROS nodes with it.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     status = work()
     gc.freeze()  # Spares the last collection, of a heap that is about to go.

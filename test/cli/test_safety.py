@@ -88,7 +88,7 @@ def test_a_signal_harms_nothing(draft, out, cli, number):
     images += [images[0] | {"timestamp": 11 + index / 1000} for index in range(1, 20_000)]
     process = subprocess.Popen(
         [*COMMAND, "to-bag", draft.save(), out / "bag", "--force", "--images", "raw"],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),  # As a script's `&` does.
         stderr=subprocess.PIPE,
         text=True,
     )
