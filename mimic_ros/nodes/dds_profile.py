@@ -11,9 +11,10 @@ from mimic_ros.shipped import config_folder
 
 _FIRST_WITH_FAST_DDS_3 = 9  # Kilted's rclpy.
 _VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-# Subscribers acknowledge when asked, which by default is every 3 s. Fast DDS 3 renamed the setting.
+# Subscribers acknowledge when asked, which by default is every 3 s. Asking more often than this
+# shows in the player's CPU time. Fast DDS 3 renamed the setting.
 _PROMPT_ACKNOWLEDGEMENT = """<data_writer profile_name="prompt" is_default_profile="true">
-<times><{0}><sec>0</sec><nanosec>10000000</nanosec></{0}></times></data_writer></profiles>"""
+<times><{0}><sec>0</sec><nanosec>25000000</nanosec></{0}></times></data_writer></profiles>"""
 # So that a node which starts later need not wait 3 s to hear of ours.
 _FREQUENT_ANNOUNCEMENTS = """<builtin><discovery_config><leaseAnnouncement>
 <sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement></discovery_config></builtin></rtps>"""
