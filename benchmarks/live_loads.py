@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import report, script
+from benchmarks.measure import cat, report, script
 from mimic_ros import load_scene
 from mimic_ros.jobs.sending import prepare_sending
 from mimic_ros.messages import cdr, types
@@ -24,7 +24,8 @@ from mimic_ros.nodes.runtime import interface, qos, ros_node
 
 # The product, with the time of each publish call noted against the time at which it was due.
 _WATCHED_PLAYER = """
-import atexit, json, sys, time
+import atexit, json, os, sys, time
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As `run` does, which here comes after numpy is loaded.
 from mimic_ros.cli.main import run
 from mimic_ros.nodes.outlets import Outlets
 from mimic_ros.nodes.player import Player
@@ -118,6 +119,7 @@ def _play(node: Any, name: str, command: list[Any], scene: Path) -> dict[str, fl
 
 def _both(node: Any, scene: Path) -> tuple[dict[str, float], dict[str, float]]:
     os.environ[profile_variable()] = str(shipped_profile())
+    subprocess.run(cat(scene, Path(os.devnull)), check=True)  # Or the first player warms the cache.
     ours = _play(
         node, "product", [sys.executable, "-c", _WATCHED_PLAYER, None, "play", scene], scene
     )
