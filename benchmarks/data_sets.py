@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 from numpy.lib.recfunctions import repack_fields
 
-from benchmarks import workloads
-from benchmarks.measure import PRODUCT, cat, race, report
+from benchmarks import shapes, workloads
+from benchmarks.measure import PRODUCT, Command, cat, race, report
 
 _FRAMES = 300
 _DAY = "2011_09_26"
@@ -73,7 +73,7 @@ def kitti_drive(root: Path) -> Path:
 
 
 def run(work: Path) -> None:
-    """KITTI, and `--jobs`."""
+    """KITTI."""
     drive, out = kitti_drive(work / "kitti"), work / "out.mcap"
     peer = [
         Path(PRODUCT).with_name("kitti2mcap"),
@@ -106,22 +106,15 @@ def run(work: Path) -> None:
             least=least,
         )
 
-    scenes = [
-        shutil.copytree(workloads.actor_heavy(work, 60), work / f"fleet/{number}")
-        for number in range(16)
-    ]
-    commands = {
-        f"--jobs {jobs}": [
-            PRODUCT,
-            "batch",
-            "to-bag",
-            *scenes,
-            "--out",
-            work / "out",
-            "--jobs",
-            jobs,
-        ]
-        for jobs in "12"
-    }
-    one, two = race("batch of 16 actor-heavy scenes", commands, work / "out").values()
-    report("times faster on two processes", one.seconds / two.seconds, least=1.7)
+
+def run_batches(work: Path) -> None:
+    """One process beside two. Only sqlite3 is single-threaded: MCAP has a thread that writes."""
+    scene, out = shapes.brief_actors(work / "fleet"), work / "out"
+    scenes = [shutil.copytree(scene, work / f"fleet_{number}") for number in range(6)]
+    for storage, least in (("sqlite3", 1.7), ("mcap", None)):
+        command: Command = [PRODUCT, "batch", "to-bag", *scenes, "--out", out, "--storage", storage]
+        commands = {f"--jobs {jobs}": [*command, "--jobs", jobs] for jobs in "12"}
+        one, two = race(
+            f"batch of 6 scenes of 5,000 brief actors, {storage}", commands, out
+        ).values()
+        report("times faster on two processes", one.seconds / two.seconds, least=least)

@@ -17,6 +17,7 @@ SUITES = {
     "edits": edits.run,
     "autoware": edits.run_autoware,
     "data-sets": data_sets.run,
+    "batch": data_sets.run_batches,
     "shapes": shapes.run,
 }
 
