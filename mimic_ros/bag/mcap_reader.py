@@ -32,7 +32,11 @@ class _Part(NamedTuple):
     whole: bool = True
     codec: str = ""
     checksum: int = 0
-    eager: bool = False  # Whether all of it must be read, which threads then do ahead.
+
+    @property
+    def eager(self) -> bool:
+        """Whether all of it must be read, which threads then do ahead."""
+        return bool(self.codec or self.checksum)
 
 
 class McapReader:
@@ -107,15 +111,7 @@ class McapReader:
         checksum = _CHUNK_START.unpack_from(fields)[3] if end <= size else 0
         codec, used = _text(fields, _CHUNK_START.size)
         start = position + RECORD.size + used + 8
-        return _Part(
-            position,
-            start,
-            max(min(end, size), start),
-            end <= size,
-            codec,
-            checksum,
-            bool(codec or checksum),
-        )
+        return _Part(position, start, max(min(end, size), start), end <= size, codec, checksum)
 
     def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
         file, extent = self._file, (part.start, part.end - part.start)
