@@ -62,6 +62,12 @@ class ImageShape(NamedTuple):
     height: int
 
 
+def _format_and_body(data: Bytes, header_end: int) -> tuple[str, int]:
+    """A `CompressedImage`'s format, and where its file's bytes start."""
+    text, end = cdr.read_text(data, header_end)
+    return text, cdr.aligned(end, 4) + cdr.LENGTH.size
+
+
 def peek_image(kind: str, start: Bytes, load: Callable[[], Bytes]) -> tuple[int, ImageShape]:
     """The stamp and shape of an `Image` or `CompressedImage`, mostly from its `start` alone."""
     stamp, frame, end = cdr.read_header(start)
@@ -70,8 +76,7 @@ def peek_image(kind: str, start: Bytes, load: Callable[[], Bytes]) -> tuple[int,
         return stamp, ImageShape(
             frame, cdr.read_text(start, cdr.aligned(end, 4) + 8)[0], width, height
         )
-    text, end = cdr.read_text(start, end)
-    body = cdr.aligned(end, 4) + cdr.LENGTH.size
+    text, body = _format_and_body(start, end)
     for whole in (False, True) if start[body : body + 1] in (b"\xff", b"\x89") else ():
         with suppress(BadImageError):
             header = parse_header((load() if whole else start)[body:], whole=False)
@@ -91,8 +96,7 @@ def decode_image(kind: str, data: Bytes) -> Bytes | Pixels:
             message.data,
             message.is_bigendian,
         )
-    text, end = cdr.read_text(data, cdr.read_header(data)[2])
-    start = cdr.aligned(end, 4) + cdr.LENGTH.size
+    text, start = _format_and_body(data, cdr.read_header(data)[2])
     (size,) = cdr.LENGTH.unpack_from(data, start - cdr.LENGTH.size)
     if len(body := memoryview(data)[start : start + size]) < size:
         raise DamagedError(f"is not a whole {kind}")
