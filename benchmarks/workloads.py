@@ -166,7 +166,7 @@ def bag_of(scene: Path, storage: str = "mcap", compression: str = "none") -> Pat
 @cache
 def drivers_bag(work: Path, seconds: int) -> Path:
     """Someone else's bag: two raw 1600x900 cameras and padded clouds at 10 Hz, TF at 100 Hz."""
-    path, store, links = work / f"drivers_{seconds}", types.typestore(), {}
+    path, links = work / f"drivers_{seconds}", {}
     padded = {
         "names": ["x", "y", "z", "intensity", "ring", "time"],
         "offsets": [0, 4, 8, 16, 20, 24],
@@ -178,7 +178,7 @@ def drivers_bag(work: Path, seconds: int) -> Path:
 
     def write(topic: str, kind: str, time: int, *parts: bytes) -> None:
         if topic not in links:
-            links[topic] = bag.add_connection(topic, kind, typestore=store)
+            links[topic] = bag.add_connection(topic, kind, typestore=types.typestore(kind))
         bag.write(links[topic], time, b"".join(parts))
 
     def transforms(time: int, parent: str, children: list[str], pose: Floats) -> bytes:

@@ -113,13 +113,13 @@ def _converted(channel: Channel, load: Load) -> Bytes:
     data = load()
     if channel.encoding == "ros1":
         try:
-            return typestore().ros1_to_cdr(data, channel.type)
+            return typestore(channel.type).ros1_to_cdr(data, channel.type)
         except (SerdeError, IndexError, AssertionError, OverflowError):
             raise DamagedError(f"is not a whole {channel.type}") from None
     if is_zstd(data):
         data = memoryview(decompress("zstd", data))
     if data[:2] == _LITTLE_ENDIAN:
         return data
-    return typestore().serialize_cdr(
+    return typestore(channel.type).serialize_cdr(
         cdr.decode(channel.type, data), channel.type, little_endian=True
     )

@@ -211,8 +211,8 @@ class _Writer:
         (folder / RIG_FILE).write_text(rig_text(self.rig, scene), "utf-8")
         return scene
 
-    def _advance(self, frames: int) -> None:
-        self.done += frames
+    def _advance(self) -> None:
+        self.done += 1
         self.progress(self.done, self.total)
 
     def _damaged(self, sensor: int, error: DamagedError) -> None:

@@ -27,12 +27,12 @@ _NUMPY_NAMES = {"byte": "uint8", "char": "uint8"}
 
 def encode(kind: str, fields: Fields) -> bytes:
     """One message as little-endian CDR."""
-    return bytes(typestore().serialize_cdr(_builder(kind)(fields), kind, little_endian=True))
+    return bytes(typestore(kind).serialize_cdr(_builder(kind)(fields), kind, little_endian=True))
 
 
 def encode_element(kind: str, fields: Fields, offset: int) -> bytes:
     """One element of an array, as it lies `offset` bytes past an 8-byte boundary."""
-    store, element = typestore(), _builder(kind)(fields)
+    store, element = typestore(kind), _builder(kind)(fields)
     codec = store.get_msgdef(kind)
     data = memoryview(bytearray(-(-codec.getsize_cdr(offset, element, store) // 4) * 4))
     codec.serialize_cdr_le(data, offset, element, store)
@@ -42,7 +42,7 @@ def encode_element(kind: str, fields: Fields, offset: int) -> bytes:
 def decode(kind: str, data: Bytes) -> Any:
     """One message as rosbags' object. Its byte arrays are views of `data`."""
     try:
-        return typestore().deserialize_cdr(data, kind)
+        return typestore(kind).deserialize_cdr(data, kind)
     except (SerdeError, IndexError, OverflowError) as error:
         raise DamagedError(f"is not a whole {kind} ({str(error).rpartition(': ')[2]})") from None
 
@@ -91,7 +91,7 @@ def restamped(message: bytes, stamp: int) -> bytes:
 
 @cache
 def _builder(kind: str) -> Callable[[Fields], Any]:
-    store = typestore()
+    store = typestore(kind)
     cls = store.types[kind]
     converters, zeros = {}, {}
     for name, description in store.fielddefs[kind][1]:

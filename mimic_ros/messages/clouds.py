@@ -211,15 +211,12 @@ def _received_layout(fields: tuple[tuple[str, int, int, int], ...], size: int, b
 
 def unpacked_colours(points: Points) -> Points:
     """The same bytes with a packed `rgb` as `red`, `green` and `blue`, as PLY viewers expect."""
-    places = field_places(points.dtype)
-    if (
-        "rgb" not in places
-        or places["rgb"][0].itemsize != 4
-        or places["rgb"][0].shape
-        or places.keys() & _COLOUR_BYTES
-    ):
+    if "rgb" not in (points.dtype.names or ()):
         return points
+    places = field_places(points.dtype)
     kind, start = places["rgb"]
+    if kind.itemsize != 4 or kind.shape or places.keys() & _COLOUR_BYTES:
+        return points
     colours = {
         name: (np.dtype("u1"), start + (3 - at if kind.str[0] == ">" else at))
         for name, at in _COLOUR_BYTES.items()

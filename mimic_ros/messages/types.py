@@ -46,6 +46,7 @@ _DEFINITIONS = {
     "vision_msgs/msg/ObjectHypothesis": "string class_id, float64 score",
     "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
 }
+_FAMILIES = (_DEFINITIONS, autoware.DEFINITIONS)  # Each is parsed only when it is needed.
 
 
 class Topic(NamedTuple):
@@ -64,22 +65,27 @@ class Message(NamedTuple):
     parts: Sequence[Bytes]
 
 
+def typestore(kind: str) -> "Typestore":
+    """A store that holds `kind`. Humble's types are the same on the wire in every later release."""
+    return _store(next((index for index, each in enumerate(_FAMILIES) if kind in each), None))
+
+
 @cache
-def typestore() -> "Typestore":
-    """Humble's types, which are the same on the wire in every later release, and ours."""
+def _store(family: int | None) -> "Typestore":
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store, extra = get_typestore(Stores.ROS2_HUMBLE), dict[str, Any]()
-    for name, fields in (_DEFINITIONS | autoware.DEFINITIONS).items():
-        extra |= get_types_from_msg(fields.replace(", ", "\n"), name)
-    store.register(extra)
+    if family is not None:
+        for name, fields in _FAMILIES[family].items():
+            extra |= get_types_from_msg(fields.replace(", ", "\n"), name)
+        store.register(extra)
     return store
 
 
 @cache
 def definition(topic: Topic) -> tuple[str, str]:
     """The full definition and the RIHS01 hash of a topic's type, as bags embed them."""
-    store = typestore()
+    store = typestore(topic.type)
     if topic.old:
         store = copy(store)
         store.fielddefs = store.fielddefs | {

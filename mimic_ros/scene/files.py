@@ -40,10 +40,13 @@ def derived(origin: str | Path, make: Callable[[], Any], **attributes: object) -
     return path
 
 
-def write_file(path: Path, parts: Sequence[bytes | memoryview]) -> None:
+def write_file(path: str | Path, parts: Sequence[bytes | memoryview]) -> None:
     """Write a new file."""
-    with path.open("xb", buffering=0) as file:
-        write_all(file.fileno(), parts)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        write_all(descriptor, parts)
+    finally:
+        os.close(descriptor)
 
 
 def write_all(descriptor: int, parts: Sequence[bytes | memoryview]) -> None:
@@ -55,8 +58,8 @@ def write_all(descriptor: int, parts: Sequence[bytes | memoryview]) -> None:
         left = [memoryview(b"".join(left))[written:]]
 
 
-def read_file(path: Path, most: int = LARGEST_FRAME) -> bytes:
-    """The first `most` bytes of a regular file."""
+def read_file(path: Path) -> bytes:
+    """The bytes of a regular file."""
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
@@ -66,7 +69,7 @@ def read_file(path: Path, most: int = LARGEST_FRAME) -> bytes:
                 raise MimicError(f"{path}: is not a regular file; correct its path")
             if status.st_size > LARGEST_FRAME:
                 raise MimicError(f"{path}: is over 1 GiB, the limit for one frame; split it")
-            return os.read(descriptor, min(status.st_size, most))
+            return os.read(descriptor, status.st_size)
         finally:
             os.close(descriptor)
     except OSError as error:

@@ -175,6 +175,6 @@ class ImageFile:
         return MimicError(f"{self.path}: {error}; replace it with a whole PNG or JPEG")
 
 
-def image_suffix(path: Path) -> str:
+def image_suffix(data: bytes) -> str:
     """The right suffix for an image file, whatever its name says."""
-    return ".png" if read_file(path, len(PNG_MAGIC)) == PNG_MAGIC else ".jpg"
+    return ".png" if data.startswith(PNG_MAGIC) else ".jpg"

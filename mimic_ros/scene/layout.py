@@ -1,7 +1,7 @@
 """Puts a scene's images, clouds and traffic lights into a folder."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ from mimic_ros.scene.files import Derived, read_file, write_file
 from mimic_ros.scene.images import ImageFile, image_suffix
 from mimic_ros.scene.model import Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
-from mimic_ros.scene.ply import write_ply
+from mimic_ros.scene.ply import ply_parts
 
 LIGHTS_FILE = "traffic_lights.osi"
 
-_FRAMES_A_TASK = 8  # Enough to make a thread's hand-over cheap, also for tiny frames.
+_WORTH_A_THREAD = 20_000  # Bytes a frame. With less, threads mostly wait for the GIL.
 
 
 class _Task(NamedTuple):
@@ -30,7 +30,7 @@ class _Task(NamedTuple):
 def lay_out(
     scene: Scene,
     folder: Path,
-    advance: Callable[[int], object] = lambda frames: None,
+    advance: Callable[[], object] = lambda: None,
     on_damage: Callable[[int, DamagedError], object] | None = None,
 ) -> Scene:
     """Write every file, and return the scene that refers to them.
@@ -40,21 +40,15 @@ def lay_out(
     """
     folder.mkdir(parents=True, exist_ok=True)
     tasks = sorted(_tasks(scene, folder), key=lambda task: getattr(task.frame.filepath, "rank", 0))
-    batches = [
-        tasks[start : start + _FRAMES_A_TASK] for start in range(0, len(tasks), _FRAMES_A_TASK)
-    ]
     stored: list[list[tuple[float, int, str, Frame]]] = [[] for _ in scene.sensors]
-    for batch, results in zip(
-        batches, ordered_map(lambda batch: list(map(_store, batch)), batches), strict=True
-    ):
-        for task, result in zip(batch, results, strict=True):
-            if not isinstance(result, DamagedError):
-                stored[task.sensor].append((result.timestamp, len(task.stem), task.stem, result))
-            elif on_damage:
-                on_damage(task.sensor, result)
-            else:
-                raise result
-        advance(len(batch))
+    for task, result in zip(tasks, _stored(tasks), strict=True):
+        if not isinstance(result, DamagedError):
+            stored[task.sensor].append((result.timestamp, len(task.stem), task.stem, result))
+        elif on_damage:
+            on_damage(task.sensor, result)
+        else:
+            raise result
+        advance()
     groups = iter(stored)
     result_scene = map_sensors(
         scene, lambda sensor: with_frames(sensor, [row[-1] for row in sorted(next(groups))])
@@ -74,24 +68,41 @@ def _tasks(scene: Scene, folder: Path) -> Iterator[_Task]:
             yield _Task(number, f"{parent}/{index:06d}", frame)
 
 
-def _store(task: _Task) -> Frame | DamagedError:
+def _stored(tasks: Sequence[_Task]) -> Iterator[Frame | DamagedError]:
+    """Each task's result, in turn. Threads take over once frames turn out large or slow."""
+    done = surplus = 0
+    for task in tasks:
+        if surplus > 8 * _WORTH_A_THREAD or getattr(task.frame.filepath, "slow", False):
+            break
+        result, size = _store(task)
+        done, surplus = done + 1, max(surplus + size - _WORTH_A_THREAD, 0)
+        yield result
+    # Enough frames a batch to make a hand-over cheap, and enough batches to keep all threads busy.
+    count = min((len(tasks) - done) // 32 + 1, 32)
+    batches = (tasks[at : at + count] for at in range(done, len(tasks), count))
+    for results in ordered_map(lambda batch: [_store(task)[0] for task in batch], batches):
+        yield from results
+
+
+def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
+    """The frame as stored, and the size of its file."""
     frame, source = task.frame, task.frame.filepath
+    parts: Sequence[bytes | memoryview]
     try:
         if not isinstance(source, Derived):
-            path = Path(
-                task.stem + (image_suffix(source) if isinstance(frame, ImageData) else ".ply")
-            )
-            write_file(path, [read_file(source)])
+            parts = [data := read_file(source)]
+            suffix = image_suffix(data) if isinstance(frame, ImageData) else ".ply"
         elif isinstance(frame, ImageData):
             image = ImageFile(source)
-            write_file(path := Path(task.stem + image.header.suffix), [image.encoded()])
+            parts, suffix = [image.encoded()], image.header.suffix
         else:
             points = source.make()
             frame = source.measure(frame, points) if source.measure else frame
-            write_ply(path := Path(task.stem + ".ply"), points.ravel())
+            parts, suffix = ply_parts(points.ravel()), ".ply"
     except DamagedError as error:
-        return error.with_traceback(None)
-    return replace(frame, filepath=path)
+        return error.with_traceback(None), 0
+    write_file(path := task.stem + suffix, parts)
+    return replace(frame, filepath=Path(path)), sum(map(len, parts))
 
 
 def _store_lights(source: Path, folder: Path) -> Path:

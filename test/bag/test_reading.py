@@ -91,7 +91,7 @@ def test_static_transforms_count_from_the_first_part_and_from_before_the_start(d
 
 def as_ros1(drive):
     return [
-        (topic, kind, time, bytes(types.typestore().cdr_to_ros1(data, kind)))
+        (topic, kind, time, bytes(types.typestore(kind).cdr_to_ros1(data, kind)))
         for topic, kind, time, data in sorted(drive.messages, key=lambda m: m[2])
     ]
 
@@ -138,16 +138,11 @@ def test_ros1_messages_in_mcap_convert(drive, tmp_path):
 
 
 def test_big_endian_messages_convert(drive, tmp_path):
-    store = types.typestore()
-    drive.messages = [
-        (
-            *each[:3],
-            store.serialize_cdr(
-                store.deserialize_cdr(each[3], each[1]), each[1], little_endian=False
-            ),
-        )
-        for each in drive.messages
-    ]
+    def swapped(kind, data):
+        store = types.typestore(kind)
+        return store.serialize_cdr(store.deserialize_cdr(data, kind), kind, little_endian=False)
+
+    drive.messages = [(*each[:3], swapped(each[1], each[3])) for each in drive.messages]
     assert assert_whole(drive.write(), tmp_path / "out") == TIMES.tolist()
 
 

@@ -154,9 +154,9 @@ class Foreign:
             links = {}
             for topic, kind, time, data in sorted(self.messages, key=lambda message: message[2]):
                 if (topic, kind) not in links:
-                    known = kind in types.typestore().types
+                    known = kind in types.typestore(kind).types
                     given = (
-                        {"typestore": types.typestore()}
+                        {"typestore": types.typestore(kind)}
                         if known
                         else {"msgdef": "uint8 x", "rihs01": "?"}
                     )
