@@ -47,7 +47,7 @@ def decompressed_pieces(codec: str, stream: BinaryIO) -> Iterator[bytes]:
 
     openers: dict[str, Callable[[BinaryIO], Any]] = {
         "zstd": lambda file: zstandard.ZstdDecompressor().stream_reader(
-            file, read_across_frames=True
+            file, read_size=_PIECE, read_across_frames=True
         ),
         "lz4": lz4.frame.open,
         "bz2": bz2.open,

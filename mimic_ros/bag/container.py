@@ -2,16 +2,19 @@
 
 import os
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from mimic_ros.bag.compression import decompress
 from mimic_ros.errors import DamagedError, unreadable
+from mimic_ros.geometry.time import Window
 from mimic_ros.messages import types
+from mimic_ros.parallel import thread_count
 from mimic_ros.scene.files import LARGEST_FRAME
-from mimic_ros.stream.received import NEEDS, Channel, Need, Received
+from mimic_ros.stream.received import NEEDS, Channel, Excerpt, Need, Received
 
 Messages: TypeAlias = Iterator[Received]
 
@@ -22,6 +25,7 @@ class Catalogue:
 
     channels: dict[tuple[str, str, str], Channel] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    totals: Counter[Channel] = field(default_factory=Counter)  # As the files' indexes count them.
 
     def channel(self, topic: str, kind: str, encoding: str) -> Channel:
         """The one channel for a topic and type, under their ROS 2 names."""
@@ -39,13 +43,33 @@ class Catalogue:
         return self.channels[key]
 
 
+class Container(Protocol):
+    """One file of a bag."""
+
+    def survey(self) -> Window | None:
+        """Add to the catalogue's totals, and give the span of receive times. None with no index."""
+
+    def messages(self, excerpt: Excerpt | None) -> Messages:
+        """What the assembler needs, in file order. After `survey`, it may keep to an excerpt."""
+
+
+class Packed(NamedTuple):
+    """A compressed chunk of a file."""
+
+    codec: str
+    position: int
+    size: int
+
+
 class OpenFile:
     """A file that any thread may read at any place, for as long as frames refer to it."""
 
     def __init__(self, name: str, file: BinaryIO) -> None:
         self.name, self._descriptor = name, file.fileno()
         self.size = os.fstat(self._descriptor).st_size
-        self.unpacked: Callable[[str, int, int], bytes] = lru_cache(maxsize=4)(self._unpack)
+        self.unpacked: Callable[[Packed], bytes] = lru_cache(maxsize=thread_count() + 2)(
+            self._unpack
+        )
         weakref.finalize(self, file.close)
 
     def read(self, position: int, size: int) -> memoryview:
@@ -57,9 +81,9 @@ class OpenFile:
         except OSError as error:
             raise unreadable(self.name, error) from None
 
-    def _unpack(self, codec: str, position: int, size: int) -> bytes:
-        return decompress(codec, self.read(position, size))
+    def _unpack(self, chunk: Packed) -> bytes:
+        return decompress(chunk.codec, self.read(chunk.position, chunk.size))
 
-    def read_packed(self, chunk: tuple[str, int, int], position: int, size: int) -> memoryview:
-        """Bytes from inside a compressed chunk, given as its codec, position and size."""
-        return memoryview(self.unpacked(*chunk))[position : position + size]
+    def read_packed(self, chunk: Packed, position: int, size: int) -> memoryview:
+        """Bytes from inside a compressed chunk."""
+        return memoryview(self.unpacked(chunk))[position : position + size]

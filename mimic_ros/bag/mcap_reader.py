@@ -1,21 +1,23 @@
-"""Reads an MCAP front to back, stepping over payloads, and takes all that is whole.
+"""Reads an MCAP front to back or by its index, stepping over payloads, and takes all that is whole.
 
 The `mcap` package reads every payload to reach the next header, and drops a cut chunk whole.
 """
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby, repeat
 from typing import NamedTuple
 
 from isal import isal_zlib
 
-from mimic_ros.bag.container import Catalogue, Messages, OpenFile
+from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
+from mimic_ros.bag.mcap_index import McapIndex, read_index
 from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, RECORD, Op
 from mimic_ros.errors import DamagedError
+from mimic_ros.geometry.time import Window
 from mimic_ros.parallel import ordered_map
-from mimic_ros.stream.received import PEEK_SIZE, Channel, Need
+from mimic_ros.stream.received import PEEK_SIZE, Channel, Excerpt, Need
 
 Read = Callable[[int, int], memoryview]
 
@@ -30,17 +32,17 @@ class _Part(NamedTuple):
     start: int
     end: int
     whole: bool = True
-    codec: str = ""
+    packed: Packed | None = None
     checksum: int = 0
 
     @property
     def eager(self) -> bool:
         """Whether all of it must be read, which threads then do ahead."""
-        return bool(self.codec or self.checksum)
+        return bool(self.packed or self.checksum)
 
 
 class McapReader:
-    """One file. It needs no index, so an unfinished recording reads like any other."""
+    """One file. Only an excerpt needs the index, so an unfinished recording reads like any other."""
 
     def __init__(self, file: OpenFile, catalogue: Catalogue) -> None:
         self._file, self._catalogue = file, catalogue
@@ -48,24 +50,50 @@ class McapReader:
         self._channels: dict[int, Channel] = {}
         self._buffer, self._buffer_start = memoryview(b""), 0
         self._lost: list[str] = []
-        self._stop, self._finished = 0, False
+        self._index: McapIndex | None = None
 
-    def messages(self) -> Messages:
-        """Every message that the assembler needs, in file order."""
-        for eager, parts in groupby(self._parts(), lambda part: part.eager):
-            for part, content in (
-                ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
-            ):
+    def survey(self) -> Window | None:
+        """See `Container`."""
+        if (index := read_index(self._file)) is None:
+            return None
+        try:
+            for op, fields in sorted(index.declarations, key=lambda each: each[0]):
+                self._declare(op, fields)
+            for number, count in index.counts.items():
+                self._catalogue.totals[self._channels[number]] += count
+        except (DamagedError, struct.error, KeyError):
+            return None
+        self._index = index
+        return index.span()
+
+    def messages(self, excerpt: Excerpt | None) -> Messages:
+        """See `Container`."""
+        every = self._indexed(self._index, excerpt) if self._index and excerpt else self._walked()
+        for eager, parts in groupby(every, lambda part: part.eager):
+            fetched = (partial(ordered_map, self._fetch) if eager else _unfetched)(parts)
+            for part, content in fetched:
                 try:
                     if isinstance(content, DamagedError):
                         raise content
                     yield from self._contents(part, content)
                 except (DamagedError, struct.error) as error:
-                    if part.whole:
-                        self._lost.append(f"the one at byte {part.position:,} {error}")
-        self._report()
+                    self._lose(part.position, error, whole=part.whole)
+        if self._lost:
+            self._note(f"damaged records were skipped ({len(self._lost)}); {self._lost[0]}")
 
-    def _parts(self) -> Iterator[_Part]:
+    def _indexed(self, index: McapIndex, excerpt: Excerpt) -> Iterator[_Part]:
+        whole = {number for number, each in self._channels.items() if each in excerpt.whole}
+        for start, end in index.extents((excerpt.head, excerpt.middle), whole):
+            if end > self._file.size or not self._holds_chunk(start, end):
+                self._lose(start, "is not the chunk that the index says")
+            else:
+                yield from self._chunk(start, end)
+
+    def _holds_chunk(self, start: int, end: int) -> bool:
+        length = max(end - start - RECORD.size, 0)
+        return self._view(start, RECORD.size) == RECORD.pack(Op.CHUNK, length)
+
+    def _walked(self) -> Iterator[_Part]:
         size, position, op = self._file.size, len(MAGIC), 0
         while len(start := self._view(position, RECORD.size)) == RECORD.size:
             op, length = RECORD.unpack(start)
@@ -73,28 +101,21 @@ class McapReader:
             if op in (0, Op.DATA_END, Op.FOOTER) or (end > size and op != Op.CHUNK):
                 break
             if op == Op.CHUNK:
-                try:
-                    yield self._chunk(position, end)
-                except (DamagedError, struct.error) as error:
-                    if end <= size:
-                        self._lost.append(f"the one at byte {position:,} {error}")
+                yield from self._chunk(position, end)
             elif op != Op.MESSAGE_INDEX:
                 yield _Part(position, position, end)
             position = min(end, size)
-        self._stop, self._finished = position, op in (Op.DATA_END, Op.FOOTER)
+        if op not in (Op.DATA_END, Op.FOOTER):
+            ended = self._file.read(max(size - len(MAGIC), 0), len(MAGIC)) == MAGIC
+            state = "damaged" if ended else "cut short"
+            self._note(f"is {state} at byte {position:,} of {size:,}; all before that was read")
 
-    def _report(self) -> None:
-        name, notes = self._file.name, self._catalogue.notes
-        if self._lost:
-            notes.append(
-                f"{name}: damaged records were skipped ({len(self._lost)}); {self._lost[0]}"
-            )
-        if not self._finished:
-            whole = self._file.read(max(self._file.size - len(MAGIC), 0), len(MAGIC)) == MAGIC
-            place = f"at byte {self._stop:,} of {self._file.size:,}"
-            notes.append(
-                f"{name}: is {'damaged' if whole else 'cut short'} {place}; all before that was read"
-            )
+    def _lose(self, position: int, cause: object, *, whole: bool = True) -> None:
+        if whole:  # The one that the file's end cuts is told as that.
+            self._lost.append(f"the one at byte {position:,} {cause}")
+
+    def _note(self, line: str) -> None:
+        self._catalogue.notes.append(f"{self._file.name}: {line}")
 
     def _view(self, position: int, size: int) -> memoryview:
         start = position - self._buffer_start
@@ -106,19 +127,25 @@ class McapReader:
             start = 0
         return self._buffer[start : start + size]
 
-    def _chunk(self, position: int, end: int) -> _Part:
+    def _chunk(self, position: int, end: int) -> Iterator[_Part]:
         fields, size = self._view(position + RECORD.size, 256), self._file.size
-        checksum = _CHUNK_START.unpack_from(fields)[3] if end <= size else 0
-        codec, used = _text(fields, _CHUNK_START.size)
-        start = position + RECORD.size + used + 8
-        return _Part(position, start, max(min(end, size), start), end <= size, codec, checksum)
+        try:
+            checksum = _CHUNK_START.unpack_from(fields)[3]
+            codec, used = _text(fields, _CHUNK_START.size)
+        except (DamagedError, struct.error) as error:
+            self._lose(position, error, whole=end <= size)
+        else:
+            start = position + RECORD.size + used + 8
+            stop, whole = max(min(end, size), start), end <= size
+            packed = Packed(codec, start, stop - start) if codec else None
+            yield _Part(position, start, stop, whole, packed, checksum * whole)
 
     def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
-        file, extent = self._file, (part.start, part.end - part.start)
         try:
-            content = (
-                memoryview(file.unpacked(part.codec, *extent)) if part.codec else file.read(*extent)
-            )
+            if part.packed:
+                content = memoryview(self._file.unpacked(part.packed))
+            else:
+                content = self._file.read(part.start, part.end - part.start)
         except DamagedError as error:
             return part, error
         if part.checksum and isal_zlib.crc32(content) != part.checksum:
@@ -129,11 +156,8 @@ class McapReader:
         file = self._file
         if content is None:
             return self._records(self._view, file.read, part.start, part.end)
-        base, chunk = (
-            0 if part.codec else part.start,
-            (part.codec, part.start, part.end - part.start),
-        )
-        load = partial(file.read_packed, chunk) if part.codec else file.read
+        base = 0 if part.packed else part.start
+        load = partial(file.read_packed, part.packed) if part.packed else file.read
         return self._records(
             lambda at, size: content[at - base : at - base + size], load, base, base + len(content)
         )
@@ -170,6 +194,10 @@ class McapReader:
             topic, used = _text(fields, 4)
             kind, encoding = self._schemas.get(schema, "unknown"), _text(fields, used)[0]
             self._channels[number] = self._catalogue.channel(topic, kind, encoding)
+
+
+def _unfetched(parts: Iterable[_Part]) -> Iterator[tuple[_Part, None]]:
+    return zip(parts, repeat(None))
 
 
 def _text(fields: memoryview, position: int) -> tuple[str, int]:

@@ -10,15 +10,16 @@ from pathlib import Path
 from rosbags.serde import SerdeError
 
 from mimic_ros.bag.compression import decompress, decompressed_pieces, is_zstd
-from mimic_ros.bag.container import Catalogue, Messages, OpenFile
+from mimic_ros.bag.container import Catalogue, Container, Messages, OpenFile
 from mimic_ros.bag.files import bag_files
 from mimic_ros.bag.mcap_reader import McapReader
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.metadata import METADATA_FILE
 from mimic_ros.errors import DamagedError, MimicError, reading
+from mimic_ros.geometry.time import Window
 from mimic_ros.messages import cdr
 from mimic_ros.messages.types import Bytes, typestore
-from mimic_ros.stream.received import Channel, Load
+from mimic_ros.stream.received import Channel, Excerpt, Load
 
 _LISTED_FILE = re.compile(
     r"^\s*- (?:path: )?[\"']?(?:.*/)?([^/\s\"']+\.(?:mcap|db3))", re.MULTILINE
@@ -32,7 +33,10 @@ class BagReader:
     """Reads once, front to back. Each message comes with a way to load it again."""
 
     def __init__(self, path: Path) -> None:
+        # Once it has freed a large block, glibc reuses frames' memory instead of mapping it anew.
+        bytes(12 << 20)
         self.catalogue = Catalogue()
+        self._surveyed: list[Container] = []
         with reading(path):
             self.files = bag_files(path)
             metadata = self.files[0].with_name(METADATA_FILE)
@@ -44,11 +48,26 @@ class BagReader:
                         f"{metadata} lists files that are missing: {', '.join(missing[:5])}"
                     )
 
-    def messages(self, on_damage: Callable[[Channel, Exception], object]) -> Messages:
-        """The messages that the assembler needs."""
+    def survey(self) -> Window | None:
+        """When the messages were received, if every file's index says. It also counts them."""
+        spans = []
         for path in self.files:
-            for message in self._open(path):
+            container = self._open(path, unpack=False)
+            if container is None or (span := container.survey()) is None:
+                return None
+            self._surveyed.append(container)
+            spans.append(span)
+        return Window(min(each.start for each in spans), max(each.end for each in spans))
+
+    def messages(
+        self, on_damage: Callable[[Channel, Exception], object], excerpt: Excerpt | None = None
+    ) -> Messages:
+        """The messages that the assembler needs. An excerpt needs a survey first."""
+        for container in self._surveyed if excerpt else filter(None, map(self._open, self.files)):
+            for message in container.messages(excerpt):
                 channel, time, data, load = message
+                if excerpt and not excerpt.admit(channel, time):
+                    continue
                 if data[:2] == _LITTLE_ENDIAN and channel.encoding == "cdr":
                     yield message
                     continue
@@ -59,29 +78,33 @@ class BagReader:
                     on_damage(channel, error)
                 else:
                     yield channel, time, data, load
+        for channel, total in self.catalogue.totals.items() if excerpt else ():
+            channel.count = total
 
-    def _open(self, path: Path) -> Messages:
+    def _open(self, path: Path, *, unpack: bool = True) -> Container | None:
         name = str(path)
         with reading(path):
             file = OpenFile(name, path.open("rb"))
         if is_zstd(file.read(0, 4)):
+            if not unpack:
+                return None
             path, file = self._unpacked(path, file)
         start = bytes(file.read(0, 16))
         if start.startswith(MAGIC):
-            return McapReader(file, self.catalogue).messages()
+            return McapReader(file, self.catalogue)
         if start.startswith(_SQLITE_MAGIC):
             from mimic_ros.bag.sqlite_reader import SqliteReader
 
-            return SqliteReader(name, path, self.catalogue).messages()
+            return SqliteReader(name, path, self.catalogue)
         if start.startswith(_ROS1_MAGIC):
             from mimic_ros.bag.ros1_reader import Ros1Reader
 
-            return Ros1Reader(file, path, self.catalogue).messages()
+            return Ros1Reader(file, path, self.catalogue)
         if len(self.files) > 1:
             self.catalogue.notes.append(
                 f"{name}: is {'not a bag file' if start else 'empty'}, and was skipped"
             )
-            return iter(())
+            return None
         raise MimicError(
             f"{name}: is neither a scene nor a bag; give scene.json, .mcap, .db3 or .bag"
         )

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from rosbags.rosbag1 import Reader
 
-from mimic_ros.bag.container import Catalogue, Messages, OpenFile
+from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
 from mimic_ros.errors import DamagedError, MimicError
+from mimic_ros.geometry.time import Window
+from mimic_ros.stream.received import Excerpt
 
 _CODECS = {b"BZh": "bz2", b"\x04\x22\x4d": "lz4"}
 
@@ -34,15 +36,23 @@ class Ros1Reader:
         for topic, kind, index in links:
             channel = catalogue.channel(topic, kind, "ros1")
             channel.count += len(index)
+            catalogue.totals[channel] += len(index)
             self._entries += [
                 (each.chunk_pos, each.offset, each.time, channel) for each in index if channel.need
             ]
         self._entries.sort(key=lambda entry: entry[:2])
 
-    def messages(self) -> Messages:
-        """Every message that the assembler needs, in file order."""
+    def survey(self) -> Window | None:
+        """See `Container`."""
+        times = [entry[2] for entry in self._entries]
+        return Window(min(times), max(times) + 1) if times else None
+
+    def messages(self, excerpt: Excerpt | None) -> Messages:
+        """See `Container`."""
         lost = []
         for place, offset, time, channel in self._entries:
+            if excerpt and not excerpt.admit(channel, time):
+                continue
             load = partial(self._read, place, offset)
             try:
                 data = load()
@@ -58,7 +68,7 @@ class Ros1Reader:
     def _read(self, place: int, offset: int) -> memoryview:
         start, size = self._chunks[place]
         if codec := _CODECS.get(bytes(self._file.read(start, 3))):
-            read = partial(self._file.read_packed, (codec, start, size))
+            read = partial(self._file.read_packed, Packed(codec, start, size))
         else:
             read, offset = partial(self._file.read), start + offset
         try:

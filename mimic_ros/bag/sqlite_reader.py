@@ -4,12 +4,14 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import apsw
 
 from mimic_ros.bag.container import Catalogue, Messages
 from mimic_ros.errors import DamagedError, MimicError
-from mimic_ros.stream.received import PEEK_SIZE, Need
+from mimic_ros.geometry.time import Window
+from mimic_ros.stream.received import PEEK_SIZE, Excerpt, Need
 
 _SMALL = 32 << 10
 
@@ -40,12 +42,29 @@ class SqliteReader:
             ) from None
         self._channels = {number: catalogue.channel(*map(str, texts)) for number, *texts in topics}
 
-    def messages(self) -> Messages:
-        """Every message that the assembler needs, in the order of writing."""
+    def survey(self) -> Window | None:
+        """See `Container`."""
+        query = "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
+        try:
+            rows = list(self._database.execute(query))
+            for topic, count, _, _ in rows:
+                self._catalogue.totals[self._channels[topic]] += count
+            return Window(min(int(row[2]) for row in rows), max(int(row[3]) for row in rows) + 1)
+        except (apsw.Error, KeyError, TypeError, ValueError, OverflowError):
+            return None
+
+    def messages(self, excerpt: Excerpt | None) -> Messages:
+        """See `Container`."""
         query = f"SELECT id, topic_id, timestamp, CASE WHEN length(data) <= {_SMALL} THEN data END FROM messages"
+        values: list[Any] = []
+        if excerpt:
+            whole = [number for number, each in self._channels.items() if each in excerpt.whole]
+            query += " WHERE timestamp < ? OR timestamp BETWEEN ? AND ?"
+            query += f" OR topic_id IN ({','.join('?' * len(whole))}) ORDER BY id"
+            values = [excerpt.head.end, *excerpt.middle, *whole]
         row = 0
         try:
-            for row, topic, time, small in self._database.execute(query):
+            for row, topic, time, small in self._database.execute(query, values):
                 channel = self._channels.get(topic) or self._catalogue.channel(
                     f"topic {topic}", "undeclared", ""
                 )

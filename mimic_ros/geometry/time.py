@@ -19,6 +19,10 @@ class Window(NamedTuple):
     start: int = -FOREVER
     end: int = FOREVER
 
+    def moved(self, offset: int) -> "Window":
+        """The same length of time, `offset` later. An open end stays open."""
+        return Window(*(edge + offset * (abs(edge) < FOREVER) for edge in self))
+
     def rows(self, instants: Integers) -> slice:
         """The part of sorted instants that lies inside."""
         return slice(*np.searchsorted(instants, self).tolist())
@@ -26,6 +30,9 @@ class Window(NamedTuple):
     def inside(self, instants: Integers) -> Integers:
         """Those of the sorted instants that lie inside."""
         return instants[self.rows(instants)]
+
+
+ALWAYS = Window()
 
 
 def to_nanoseconds(seconds: ArrayLike) -> Integers:

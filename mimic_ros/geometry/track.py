@@ -44,6 +44,11 @@ class Track:
         """For each step, whether it is too long to bridge."""
         return dropouts(self.instants)
 
+    @property
+    def moves(self) -> bool:
+        """Whether any pose differs from the first."""
+        return bool((self.poses != self.poses[:1]).any())
+
     def at(self, instants: Integers) -> tuple[Floats, Flags]:
         """The poses at `instants`, and which of them are known. The others mean nothing.
 

@@ -1,30 +1,40 @@
 """Reads a bag as a scene whose images and clouds stay in the bag until they are used."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mimic_ros.bag.reader import BagReader
 from mimic_ros.errors import MimicError
-from mimic_ros.rig.model import LoadedRig
+from mimic_ros.geometry.time import FOREVER, Window
+from mimic_ros.geometry.track import REACH
+from mimic_ros.rig.model import LoadedRig, Rig
+from mimic_ros.scene.crop import Cropper
+from mimic_ros.scene.edits import map_sensors, with_frames
+from mimic_ros.scene.model import frames_of
 from mimic_ros.scene.poses_file import read_tum
 from mimic_ros.scene.storage import PathLike
 from mimic_ros.stream.assembler.assemble import Assembly, assemble
+from mimic_ros.stream.assembler.excerpt import is_steady, may_lack_more, plan_excerpt
 from mimic_ros.stream.assembler.findings import Findings, TopicFinding
 from mimic_ros.stream.assembler.inbox import Inbox
 from mimic_ros.stream.assembler.payloads import Payloads
-from mimic_ros.stream.received import Channel
+from mimic_ros.stream.assembler.streams import Streams
+from mimic_ros.stream.options import Selection
+from mimic_ros.stream.received import Channel, Excerpt
 
 _MOST_LISTED = 30
 
 
 @dataclass(frozen=True, eq=False)
 class ReadBag:
-    """An assembled bag, and the account of it."""
+    """An assembled bag, and the account of it. Of an excerpt, only `window` may be used."""
 
     assembly: Assembly
     findings: Findings
     channels: list[Channel]
     files: list[Path]
+    window: Window | None = None
 
     def topics(self) -> list[TopicFinding]:
         """What became of each topic."""
@@ -43,28 +53,76 @@ class ReadBag:
 
 
 def read_bag(
-    path: Path, rig: LoadedRig, *, poses: PathLike | None = None, lossy: bool = False
+    path: Path,
+    rig: LoadedRig,
+    *,
+    poses: PathLike | None = None,
+    lossy: bool = False,
+    selection: Selection | None = None,
 ) -> ReadBag:
-    """Go through the bag once, and decide what it holds."""
+    """Go through the bag once, and decide what it holds; for a short `selection`, near that only."""
     track = None if poses is None else read_tum(Path(poses))
+    payloads = Payloads(str(path), lossy=lossy)
+    if selection and selection.is_window and track is None:
+        with suppress(MimicError):  # The whole bag may have what is missed, or else says so too.
+            if found := _read_excerpt(path, rig.rig, payloads, selection):
+                return found
     reader, findings = BagReader(path), Findings()
-    inbox = Inbox(findings, rig.rig.excludes)
     try:
-        for message in reader.messages(
-            lambda channel, error: findings.damaged(channel.topic, error)
-        ):
-            inbox.add(*message)
-        for note in reader.catalogue.notes:
-            findings.note(note)
-        channels = list(reader.catalogue.channels.values())
-        assembly = assemble(
-            inbox.close(channels), rig.rig, findings, Payloads(str(path), lossy=lossy), track
-        )
+        streams = _gather(reader, Inbox(findings, rig.rig.excludes), findings)
+        assembly = assemble(streams, rig.rig, findings, payloads, track)
     except MimicError as error:
         if str(error).startswith(("/", str(path))):
             raise
         raise MimicError(f"{path}: {error}") from None
-    return ReadBag(assembly, findings, channels, reader.files)
+    return ReadBag(assembly, findings, streams.channels, reader.files)
+
+
+def _gather(
+    reader: BagReader, inbox: Inbox, findings: Findings, excerpt: Excerpt | None = None
+) -> Streams:
+    for message in reader.messages(
+        lambda channel, error: findings.damaged(channel.topic, error), excerpt
+    ):
+        inbox.add(*message)
+    for note in reader.catalogue.notes:
+        findings.note(note)
+    streams = inbox.close(list(reader.catalogue.channels.values()))
+    streams.excerpt = excerpt
+    return streams
+
+
+def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection) -> ReadBag | None:
+    """None wherever the whole bag might give the window something else."""
+    reader, findings = BagReader(path), Findings()
+    if (received := reader.survey()) is None:
+        return None
+    inbox = Inbox(findings, rig.excludes)
+    counts = {each: count for each, count in reader.catalogue.totals.items() if inbox.wants(each)}
+    if (excerpt := plan_excerpt(received, counts, selection.window(path, 0, FOREVER))) is None:
+        return None
+    streams = _gather(reader, inbox, findings, excerpt)
+    if reader.catalogue.notes or not is_steady(streams, excerpt):
+        return None
+    assembly = assemble(streams, rig, findings, payloads)
+    scene, complete = assembly.scene, assembly.complete
+    if assembly.clock_offsets or (streams.manifests and findings.notes()):
+        return None
+    first, last = Cropper(scene, {}).span()
+    window = selection.window(path, first, last)
+    start, end = window.start - REACH, window.end + REACH
+    if max(start, -FOREVER) < complete.start or min(end, FOREVER) > complete.end:
+        return None
+    if may_lack_more(scene, excerpt, first):
+        return None
+    # Frames at the loose ends may lack poses, which edits would complain of.
+    trimmed = map_sensors(
+        scene,
+        lambda each: with_frames(each, frames_of(each)[complete.rows(scene.frame_instants(each))]),
+    )
+    return ReadBag(
+        replace(assembly, scene=trimmed), findings, streams.channels, reader.files, window
+    )
 
 
 def refusal(path: object, bag: ReadBag) -> MimicError:

@@ -17,6 +17,7 @@ from mimic_ros.rig.supply import supply
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.normalise import as_scene, sort_frames
 from mimic_ros.scene.storage import PathLike, load_scene, scene_file
+from mimic_ros.stream.options import Selection
 
 if TYPE_CHECKING:
     from mimic_ros.jobs.read_bag import ReadBag
@@ -55,6 +56,7 @@ def open_source(
     poses: PathLike | None = None,
     lossy: bool = False,
     may_be_empty: bool = False,
+    selection: Selection | None = None,
 ) -> Opened:
     """The scene that a path stands for, or that an object with MIMIC's attribute names is."""
     if not isinstance(source, str | os.PathLike):
@@ -75,7 +77,7 @@ def open_source(
             raise MimicError(f"{name}: is not a scene or a bag; give {kinds}")
     from mimic_ros.jobs.read_bag import read_bag, refusal
 
-    bag = read_bag(path, rig, poses=poses, lossy=lossy)
+    bag = read_bag(path, rig, poses=poses, lossy=lossy, selection=selection)
     if bag.empty and not may_be_empty:
         raise refusal(name, bag)
     return Opened(bag.assembly.scene, LoadedRig(bag.assembly.rig, rig.path), name, bag.files, bag)

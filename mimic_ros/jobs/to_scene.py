@@ -120,7 +120,7 @@ class _Job:
         ]
         # Entered first, so that a destination in the way is named before a long read.
         with staged(path, force=force, objection=why_not_scenes, sources=inputs) as draft:
-            opened = open_source(source, self.rig, **self.opening)
+            opened = open_source(source, self.rig, selection=self.selection, **self.opening)
             if not opened.bag:
                 must_replace(
                     path, force=force, objection=why_not_scenes, sources=files_of(opened.scene)
@@ -173,10 +173,10 @@ def _pieces(
 ) -> tuple[list[bool], list[Scene]]:
     chosen = selection.chosen(opened.name, opened.scene)
     scenes = [opened.scene]
-    if split is not None or selection.start or selection.duration is not None:
+    if split is not None or selection.is_window:
         cropper = Cropper(opened.scene, opened.bag.assembly.clock_offsets if opened.bag else {})
-        first, last = cropper.instants[[0, -1]].tolist() if len(cropper.instants) else (0, 0)
-        window = selection.window(opened.name, first, last)
+        found = opened.bag.window if opened.bag else None
+        window = found or selection.window(opened.name, *cropper.span())
         windows = (
             [window] if split is None else list(cropper.pieces(window, int(to_nanoseconds(split))))
         )

@@ -44,6 +44,10 @@ class Cropper:
             *([self._lights.instants] if self._lights else []),
         )
 
+    def span(self) -> tuple[int, int]:
+        """The first instant and the last."""
+        return (int(self.instants[0]), int(self.instants[-1])) if len(self.instants) else (0, 0)
+
     def pieces(self, window: Window, length: int) -> Iterator[Window]:
         """Windows of `length` that cover `window`, without those in which nothing happens."""
         inside = window.inside(self.instants)
@@ -55,7 +59,7 @@ class Cropper:
         """The frames, actors and lights inside `window`."""
         scene = self._scene
         rows = [
-            _moved(window, offset).rows(sweeps.middles)
+            window.moved(offset).rows(sweeps.middles)
             for sweeps, offset in zip(self._sweeps, self._offsets, strict=True)
         ]
         edges = [
@@ -74,7 +78,7 @@ class Cropper:
 
         cropped = map_sensors(scene, crop_sensor)
         cropped.ego_vehicle.trajectory = self._around(
-            scene.ego_vehicle.trajectory, _moved(needed, self._ego_offset), REACH
+            scene.ego_vehicle.trajectory, needed.moved(self._ego_offset), REACH
         )
         cropped.actors = []
         for actor in scene.actors:
@@ -82,7 +86,7 @@ class Cropper:
             if actor.permanent or not len(own):
                 cropped.actors.append(actor)
             elif own[0] < window.end and own[-1] >= window.start:
-                trajectory = self._around(actor.trajectory, _moved(window, self._ego_offset), 0)
+                trajectory = self._around(actor.trajectory, window.moved(self._ego_offset), 0)
                 cropped.actors.append(replace(actor, trajectory=trajectory))
         if self._lights and scene.traffic_lights:
             indices = range(len(self._lights))[window.rows(self._lights.instants)]
@@ -108,7 +112,3 @@ def _bracket(own: Integers, window: Window) -> slice:
     while gaps is not None and (gaps[first:last] != dropouts(own[first : last + 1])).any():
         first, last = max(first - 1, 0), min(last + 1, len(own) - 1)
     return slice(first, last + 1)
-
-
-def _moved(window: Window, offset: int) -> Window:
-    return Window(window.start + offset, window.end + offset)

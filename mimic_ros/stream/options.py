@@ -30,6 +30,11 @@ class Selection:
         if self.duration is not None and not 0 < self.duration <= math.inf:
             raise UsageError(f"--duration is {self.duration}; give more than 0 seconds")
 
+    @property
+    def is_window(self) -> bool:
+        """Whether it asks for only part of the time."""
+        return bool(self.start) or self.duration is not None
+
     def window(self, source: object, first: int, last: int) -> Window:
         """The window for a source that lasts from `first` to `last`."""
         start = first + int(to_nanoseconds(self.start))

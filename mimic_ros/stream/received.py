@@ -1,10 +1,11 @@
 """Messages on their way in, as a bag's reader hands them to the assembler."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TypeAlias
 
+from mimic_ros.geometry.time import Window
 from mimic_ros.messages import motion, types
 from mimic_ros.messages.autoware.definitions import SIGNALS, TRACKED_OBJECTS
 from mimic_ros.messages.types import Bytes
@@ -40,6 +41,24 @@ class Channel:
     encoding: str = "cdr"
     need: Need = Need.NOTHING
     count: int = 0
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Part of a bag: all of the `whole` channels, and of those `cut` two spans of receive time."""
+
+    head: Window
+    middle: Window
+    whole: set[Channel]
+    cut: set[Channel]
+    heard: set[Channel] = field(default_factory=set)  # In the middle.
+
+    def admit(self, channel: Channel, received: int) -> bool:
+        """Whether a message belongs to it."""
+        if self.middle.start <= received < self.middle.end:
+            self.heard.add(channel)
+            return True
+        return received < self.head.end or channel in self.whole
 
 
 Load: TypeAlias = Callable[[], Bytes]

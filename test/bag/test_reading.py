@@ -8,11 +8,9 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.writer import CompressionType
-from mcap.writer import Writer as McapWriter
-from rosbags import rosbag1
 from rosbags.rosbag2 import CompressionFormat, CompressionMode
-from rosbags.typesys import Stores, get_typestore
 
+from helpers.containers import as_ros1, official_mcap, ros1_bag
 from helpers.drafts import ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
 from mimic_ros import MimicError, bag_to_scene, load_scene, source_info
@@ -89,45 +87,10 @@ def test_static_transforms_count_from_the_first_part_and_from_before_the_start(d
     assert assert_whole(folder, tmp_path / "late", start=1.3) == [1.4, 1.6, 1.8]
 
 
-def as_ros1(drive):
-    return [
-        (topic, kind, time, bytes(types.typestore(kind).cdr_to_ros1(data, kind)))
-        for topic, kind, time, data in sorted(drive.messages, key=lambda m: m[2])
-    ]
-
-
 @pytest.mark.parametrize("codec", [None, "BZ2", "LZ4"])
 def test_a_ros1_bag_converts(drive, tmp_path, codec):
-    store, writer, links = (
-        get_typestore(Stores.ROS1_NOETIC),
-        rosbag1.Writer(tmp_path / "old.bag"),
-        {},
-    )
-    if codec:
-        writer.set_compression(writer.CompressionFormat[codec])
-    with writer:
-        for topic, kind, time, data in as_ros1(drive):
-            if topic not in links:
-                known = (
-                    {"typestore": store} if kind in store.types else {"msgdef": "", "md5sum": "0"}
-                )
-                links[topic] = writer.add_connection(topic, kind, **known)
-            writer.write(links[topic], time, data)
-    assert assert_whole(tmp_path / "old.bag", tmp_path / "out") == TIMES.tolist()
-
-
-def official_mcap(path, messages, encoding="cdr", **options):
-    with path.open("wb") as file:
-        writer, channels = McapWriter(file, **{"chunk_size": 100_000} | options), {}
-        writer.start("ros1" if encoding == "ros1" else "ros2")
-        for topic, kind, time, data in sorted(messages, key=lambda message: message[2]):
-            if topic not in channels:
-                channels[topic] = writer.register_channel(
-                    topic, encoding, writer.register_schema(kind.replace("/msg/", "/"), "", b"")
-                )
-            writer.add_message(channels[topic], time, bytes(data), time)
-        writer.finish()
-    return path
+    bag = ros1_bag(tmp_path / "old.bag", drive, codec)
+    assert assert_whole(bag, tmp_path / "out") == TIMES.tolist()
 
 
 def test_ros1_messages_in_mcap_convert(drive, tmp_path):

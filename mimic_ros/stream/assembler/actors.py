@@ -9,6 +9,7 @@ import numpy as np
 from mimic_ros.errors import DamagedError, counted
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import compose
+from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.messages import types
 from mimic_ros.messages.actors import decode_detections
 from mimic_ros.messages.autoware.definitions import TRACKED_OBJECTS
@@ -44,7 +45,7 @@ def find_actors(context: Context, ego: Ego) -> tuple[list[Actor], str | None]:
         key=lambda each: (
             each.topic not in (wanted, context.rig.topics.tracked_objects),
             "track" not in each.topic,
-            -len(each),
+            -context.streams.count(each),
             each.topic,
         )
     )
@@ -85,12 +86,16 @@ def tracked_actors(context: Context, bulk: Bulk, ego: Ego) -> list[Actor]:
         for name, each in seen.items()
         if (actor := _actor(context, bulk, name, each, frames2world, known))
     ]
-    total = len(nameless.rows) + sum(len(each.rows) for each in seen.values())
+    total = sum(
+        context.count(bulk.stamps[np.array(each.rows, np.int64)])
+        for each in (nameless, *seen.values())
+    )
+    kept = (to_nanoseconds(actor.trajectory.timestamps) + context.zero for actor in actors)
     if not actors:
         context.findings.leave(
             bulk.topic, f"nothing places its frame {bulk.shapes[0].frame!r} in the world"
         )
-    elif lost := total - sum(len(actor.trajectory.timestamps) for actor in actors):
+    elif lost := total - sum(map(context.count, kept)):
         context.findings.note(
             f"{bulk.topic}: {counted(lost, 'detection')} left out, with no id or no pose, or repeated"
         )

@@ -1,5 +1,6 @@
 """Decides, once all messages are in, what scene they make."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from mimic_ros.errors import MimicError
 from mimic_ros.geometry.poses import compose
-from mimic_ros.geometry.time import SECOND, format_instant, to_nanoseconds
+from mimic_ros.geometry.time import SECOND, Window, format_instant, to_nanoseconds
 from mimic_ros.geometry.track import NO_TRACK, REACH, Track
 from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.messages.manifest import Manifest
@@ -23,6 +24,7 @@ from mimic_ros.stream.assembler import clocks, own, sensors
 from mimic_ros.stream.assembler.actors import ACTOR_TYPES, find_actors
 from mimic_ros.stream.assembler.context import Context, Ego, Found
 from mimic_ros.stream.assembler.ego import find_ego
+from mimic_ros.stream.assembler.excerpt import complete_stamps
 from mimic_ros.stream.assembler.findings import Findings
 from mimic_ros.stream.assembler.found_rig import found_rig
 from mimic_ros.stream.assembler.lights import find_lights, find_signals
@@ -39,6 +41,7 @@ class Assembly:
     rig: Rig
     topics: list[list[str]]
     clock_offsets: dict[int, int]  # As `Cropper` takes them.
+    complete: Window  # The instants at which nothing of the bag is missing.
 
 
 def assemble(
@@ -69,6 +72,8 @@ def assemble(
     if not manifest:
         origin = _prepare_clocks(streams, chosen, findings)
         context = Context(streams, TfTree(streams.links, findings), rig, findings, payloads, origin)
+    complete = complete_stamps(streams, findings.left())
+    context = dataclasses.replace(context, complete=complete)
     ego = _ego(context, manifest, [each.frame for each in chosen])
     given = None if poses is None else _given_poses(context, poses, ego, chosen)
     if given is not None and not len(ego.track):
@@ -106,6 +111,7 @@ def assemble(
         found_rig(rig, manifest, ego, found, scene, streams.bulks.get(actor_topic or "")),
         [each.topics for each in found],
         offsets,
+        complete.moved(-context.shift),
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from mimic_ros.geometry.arrays import Floats, Integers
-from mimic_ros.geometry.time import to_seconds
+from mimic_ros.geometry.time import ALWAYS, Window, to_seconds
 from mimic_ros.geometry.track import NO_TRACK, Track
 from mimic_ros.rig.model import Rig, SensorRig
 from mimic_ros.scene.model import GeodeticOrigin, Sensor
@@ -24,11 +24,16 @@ class Context:
     payloads: Payloads
     origin: int
     shift: int = 0
+    complete: Window = ALWAYS  # Beyond these stamps, an excerpt has loose ends.
 
     @property
     def zero(self) -> int:
         """The stamp of timestamp 0."""
         return self.origin + self.shift
+
+    def count(self, stamps: Integers) -> int:
+        """How many stamps there are, not counting loose ends."""
+        return int(((stamps >= self.complete.start) & (stamps < self.complete.end)).sum())
 
     def timestamps(self, stamps: Integers) -> list[float]:
         """Stamps as the scene's seconds."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mimic_ros.errors import MimicError, counted, suggestion
-from mimic_ros.geometry.arrays import Floats, Integers
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import compose, rotate
 from mimic_ros.geometry.track import Track
 from mimic_ros.messages import types
@@ -40,7 +40,7 @@ def find_ego(context: Context, sensor_frames: Sequence[str], vehicle: str | None
     source, findings = (context.rig.poses.source or "").strip(), context.findings
     topics = sorted(
         (each for each in context.streams.series if each.type in (*POSE_TYPES, types.FIX)),
-        key=_rank,
+        key=lambda each: _rank(each, context.streams.count(each)),
     )
     chosen = _sources(topics, source, findings)
     frames = sorted(
@@ -52,11 +52,11 @@ def find_ego(context: Context, sensor_frames: Sequence[str], vehicle: str | None
     vehicle = vehicle or _vehicle_frame(context, frames, sensor_frames, chosen)
     ego = _from_tf(context, vehicle, chosen) if source in ("", "tf") else None
     # A vehicle that only a static transform places may yet move by its odometry.
-    for series in chosen if ego is None or not _moves(ego.track) else ():
+    for series in chosen if ego is None or not ego.track.moves else ():
         if found := (gnss_ego if series.type == types.FIX else _from_topic)(
             context, series, vehicle
         ):
-            ego = found if ego is None or _moves(found.track) else ego
+            ego = found if ego is None or found.track.moves else ego
             break
     if ego is None and source not in ("", "none"):
         where = f"{vehicle or 'the vehicle'} in {context.rig.frames.world or 'a world'}"
@@ -86,17 +86,13 @@ def _sources(topics: Sequence[Series], stated: str, findings: Findings) -> list[
     return chosen
 
 
-def _moves(track: Track) -> bool:
-    return bool((track.poses != track.poses[:1]).any())
-
-
-def _rank(series: Series) -> tuple[object, ...]:
-    kinds = (series.type == types.FIX, len(series) < 2, series.type != types.ODOMETRY)
+def _rank(series: Series, count: int) -> tuple[object, ...]:
+    kinds = (series.type == types.FIX, count < 2, series.type != types.ODOMETRY)
     return (
         *kinds,
         _TRUSTED.isdisjoint(words(series.topic)),
         series.frame != "map",
-        -len(series),
+        -count,
         series.topic,
     )
 
@@ -165,9 +161,9 @@ def _from_tf(context: Context, vehicle: str, topics: Sequence[Series]) -> Ego | 
         return None  # Only a mounting, such as base_footprint to base_link.
     instants = edge.track.instants if edge else np.array([context.zero])
     poses, known = tree.lookup(world, vehicle, instants)
-    if not known.all():
+    if lost := context.count(instants[~known]):
         context.findings.note(
-            f"{counted(int((~known).sum()), 'pose')} left out, where TF from {world} to {vehicle} has a gap"
+            f"{counted(lost, 'pose')} left out, where TF from {world} to {vehicle} has a gap"
         )
     ego = Ego(world, vehicle, Track(instants, poses)[known], stream=edge.link if edge else None)
     for series in topics:
@@ -205,10 +201,9 @@ def _from_topic(context: Context, series: Series, vehicle: str) -> Ego | None:
             else "holds no valid pose",
         )
         return None
-    if not known.all() or len(rows) < len(np.unique(series.stamps)):
-        lost = counted(len(series) - int(known.sum()), "pose")
+    if lost := context.count(distinct(series.stamps)) - context.count(track.instants[known]):
         context.findings.note(
-            f"{series.topic}: {lost} left out, as invalid or not placed in {world}"
+            f"{series.topic}: {counted(lost, 'pose')} left out, as invalid or not placed in {world}"
         )
     lever = np.zeros(3) if offset is None else offset[:3]
     velocities = _velocities(series, rows[known], poses[known], lever)

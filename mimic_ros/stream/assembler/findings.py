@@ -45,6 +45,10 @@ class Findings:
         """Whether a topic has been taken or left."""
         return topic in self._verdicts
 
+    def left(self) -> list[str]:
+        """The topics that have been left so far."""
+        return [topic for topic, (taken, _) in self._verdicts.items() if not taken]
+
     def note(self, line: str) -> None:
         """Say something that a user should know."""
         self._notes.append(line)

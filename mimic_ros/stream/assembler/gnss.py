@@ -38,9 +38,9 @@ def gnss_ego(context: Context, fixes: Series, vehicle: str) -> Ego | None:
         findings.leave(fixes.topic, f"{imu.topic} has no orientation at its stamps")
         return None
     rows, attitudes = rows[known], attitudes[known]
-    if len(rows) < len(fixes):
+    if lost := context.count(np.delete(fixes.stamps, rows)):
         findings.note(
-            f"{fixes.topic}: {counted(len(fixes) - len(rows), 'message')} without a fix or an orientation, or repeated"
+            f"{fixes.topic}: {counted(lost, 'message')} without a fix or an orientation, or repeated"
         )
     first = dict(zip(GeodeticOrigin.__struct_fields__, fixes.values[rows[0]].tolist(), strict=True))
     origin = context.rig.geodetic_origin or GeodeticOrigin(**first)

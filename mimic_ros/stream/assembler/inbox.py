@@ -102,6 +102,12 @@ class Inbox:
         except DamagedError as error:
             self._findings.damaged(channel.topic, error)
 
+    def wants(self, channel: Channel) -> bool:
+        """Whether a channel's messages are of any use."""
+        if channel.need:
+            self._handlers[channel] = self._handler(channel)
+        return bool(channel.need)
+
     def _handler(self, channel: Channel) -> Handler:
         if not self._excludes(channel.topic):
             if NEEDS[channel.type] is Need.START:
@@ -162,15 +168,18 @@ class Inbox:
         details, streams = decode_details(data), self._streams
         if details.topic:
             streams.frame_details[details.topic, details.stamp, details.repeat] = details
-        streams.actors.update((record.frame, record) for record in details.actors)
+        for record in details.actors:
+            streams.actors[record.frame] = record
+            stamps = (*streams.lives.get(record.frame, ()), details.stamp)
+            streams.lives[record.frame] = min(stamps), max(stamps)
         for name in ("linear_velocity", "angular_velocity"):
             for owner, vector in getattr(details, name).items():
                 if len(vector) != 3 or abs(details.stamp) > _LAST_TIME:
                     raise DamagedError("holds a velocity that is not three numbers at a stamp")
                 if (name, owner) not in streams.velocities:
                     streams.velocities[name, owner] = array("q"), array("d")
-                stamps, numbers = streams.velocities[name, owner]
-                stamps.append(details.stamp)
+                instants, numbers = streams.velocities[name, owner]
+                instants.append(details.stamp)
                 numbers.extend(vector)
 
     def close(self, channels: list[Channel]) -> Streams:

@@ -55,7 +55,9 @@ def find_signals(context: Context) -> tuple[Path, str, dict[str, list[int]]] | N
         if each.type == SIGNALS and not findings.decided(each.topic)
     ]
     # Autoware also publishes each camera's own signals, deeper in the same namespace.
-    bulks.sort(key=lambda each: (each.topic != wanted, each.topic.count("/"), -len(each)))
+    bulks.sort(
+        key=lambda each: (each.topic != wanted, each.topic.count("/"), -context.streams.count(each))
+    )
     if not bulks:
         return None
     from mimic_ros.messages.autoware.signals import SignalDecoder

@@ -48,7 +48,9 @@ def choose(
     bulks = [each for each in streams.bulks.values() if not findings.decided(each.topic)]
     kinds = (*discovery.IMAGE_TYPES, *discovery.CLOUD_TYPES)
     candidates = [
-        found for each in bulks if each.type in kinds and (found := _candidate(each, findings))
+        found
+        for each in bulks
+        if each.type in kinds and (found := _candidate(each, streams.count(each), findings))
     ]
     choice = discovery.choose_sensors(candidates, rig)
     for topic, reason in choice.left.items():
@@ -108,9 +110,9 @@ def _first_cloud(bulk: Bulk) -> tuple[int, Points]:
     return found
 
 
-def _candidate(bulk: Bulk, findings: Findings) -> discovery.Candidate | None:
+def _candidate(bulk: Bulk, count: int, findings: Findings) -> discovery.Candidate | None:
     shape = Counter(bulk.shapes).most_common(1)[0][0]
-    known = partial(discovery.Candidate, bulk.topic, bulk.type, len(bulk), shape.frame)
+    known = partial(discovery.Candidate, bulk.topic, bulk.type, count, shape.frame)
     if bulk.type in discovery.IMAGE_TYPES:
         return known(shape.encoding, decodable=any(each.width for each in set(bulk.shapes)))
     try:

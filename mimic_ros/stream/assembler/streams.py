@@ -11,7 +11,7 @@ from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.messages.images import ImageShape
 from mimic_ros.messages.manifest import ActorRecord, Details, Manifest
 from mimic_ros.scene.calibration import Calibration
-from mimic_ros.stream.received import Channel, Load
+from mimic_ros.stream.received import Channel, Excerpt, Load
 
 
 @dataclass(eq=False)
@@ -79,8 +79,16 @@ class Streams:
     manifests: list[Manifest] = field(default_factory=list)
     frame_details: dict[tuple[str, int, int], Details] = field(default_factory=dict)
     actors: dict[str, ActorRecord] = field(default_factory=dict)
+    lives: dict[str, tuple[int, int]] = field(default_factory=dict)  # When each was told of.
     # By attribute and owner: stamps, and three numbers for each.
     velocities: dict[tuple[str, str], tuple[Any, Any]] = field(default_factory=dict)
+    excerpt: Excerpt | None = None
+
+    def count(self, stream: Timed) -> int:
+        """How many messages a stream has in the whole bag."""
+        if self.excerpt is None:
+            return len(stream)
+        return sum(each.count for each in self.channels if each.topic == stream.topic)
 
     def busiest(self, topic: str) -> Series | None:
         """The series of a topic. One that changes its frames has several."""
