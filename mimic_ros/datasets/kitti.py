@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from mimic_ros.datasets.kitti_calibration import KittiCalibration
+from mimic_ros.datasets.layouts import KITTI_STREAMS
 from mimic_ros.datasets.raw_points import float_records
 from mimic_ros.errors import MimicError, counted, reading
 from mimic_ros.geometry.arrays import Floats, Points
@@ -22,7 +23,6 @@ from mimic_ros.scene.files import derived, read_file
 from mimic_ros.scene.tracked import tracked_actor
 
 _CAMERAS = ("gray_left", "gray_right", "color_left", "color_right")
-_STREAMS = ("oxts", "velodyne_points", *(f"image_0{number}" for number in range(4)))
 _FIELDS = ("x", "y", "z", "intensity")
 _OXTS_VALUES = 20  # Up to the angular rates.
 # The nominal figures of the Velodyne HDL-64E.
@@ -41,23 +41,11 @@ _ON_THE_CAR = 2.5
 Note = Callable[[str], object]
 
 
-def kitti_drives(folder: Path) -> list[Path]:
-    """The folder itself if it is a drive, or the drives of a day or of several days."""
-    if any((folder / name / "timestamps.txt").is_file() for name in _STREAMS):
-        return [folder]
-    return sorted(
-        each
-        for pattern in ("*_drive_*", "20??_??_??/*_drive_*")
-        for each in folder.glob(pattern)
-        if kitti_drives(each) == [each]
-    )
-
-
 def read_kitti(drive: Path, note: Note) -> model.Scene:
     """The vehicle frame is the IMU's, and the world is east-north-up about its first position."""
     drive = drive.resolve()
-    stamps = {name: _stamps(drive / name / "timestamps.txt") for name in _STREAMS}
-    files = {name: _present(drive / name, stamps[name], note) for name in _STREAMS}
+    stamps = {name: _stamps(drive / name / "timestamps.txt") for name in KITTI_STREAMS}
+    files = {name: _present(drive / name, stamps[name], note) for name in KITTI_STREAMS}
     if not any(files.values()):
         raise MimicError(
             f"{drive}: holds none of the files that its timestamps list; download the drive again"

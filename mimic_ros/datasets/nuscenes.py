@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mimic_ros.datasets.layouts import nuscenes_names
 from mimic_ros.datasets.nuscenes_tables import (
     Annotation,
     Capture,
@@ -15,8 +16,6 @@ from mimic_ros.datasets.nuscenes_tables import (
     Placed,
     Tables,
     load_tables,
-    scene_names,
-    table_folders,
 )
 from mimic_ros.datasets.raw_points import float_records, read_pcd
 from mimic_ros.errors import MimicError, counted, suggestion
@@ -34,14 +33,6 @@ _ON_THE_CAR = 1.0
 _RADAR_RANGE = 250.0
 
 Note = Callable[[str], object]
-
-
-def nuscenes_names(path: Path) -> dict[str, tuple[Path, str]]:
-    """The folder of tables and the token of each scene under `path`. A full version beats `mini`."""
-    versions = sorted(table_folders(path), key=lambda each: "mini" not in each.name)
-    return {
-        name: (folder, token) for folder in versions for name, token in scene_names(folder).items()
-    }
 
 
 def read_nuscenes(path: Path, name: str | None, note: Note) -> model.Scene:

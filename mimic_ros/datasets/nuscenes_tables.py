@@ -99,16 +99,6 @@ def _keyed(folder: Path, table: str, kind: type[K], *, optional: bool = False) -
     return {row.token: row for row in _rows(folder, table, kind, optional=optional)}
 
 
-def table_folders(path: Path) -> list[Path]:
-    """The folders of tables that a path stands for: itself, or its `v1.0-*` versions."""
-    folder = path.parent if path.name == "scene.json" else path
-    return [
-        each
-        for each in (folder, *sorted(folder.glob("v[0-9]*")))
-        if (each / "sample_data.json").is_file()
-    ]
-
-
 def scene_names(folder: Path) -> dict[str, str]:
     """Each scene's token by its name. This reads only the smallest table."""
     return {row.name: row.token for row in _rows(folder, "scene", Named)}

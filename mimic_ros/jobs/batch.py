@@ -3,16 +3,18 @@
 import hashlib
 import json
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from mimic_ros.errors import MimicError, UsageError, require_choice
+from mimic_ros.datasets.layouts import expand
+from mimic_ros.errors import Fault, MimicError, UsageError, require_choice
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.workers import LocalWorkers
 from mimic_ros.output import remove_abandoned, staged
@@ -54,9 +56,6 @@ def convert_batch(
     A nuScenes folder stands for all its scenes, and a KITTI day for its drives. `options` are
     those of `scene_to_bag` or `bag_to_scene`. What is complete is skipped, unless `force`.
     """
-    from mimic_ros.jobs.sources import expand
-    from mimic_ros.rig.model import load_rig
-
     require_choice("the job", job, Job)
     if jobs is not None and (jobs < 1 or scheduler):
         raise UsageError("give either --jobs, at least 1, or --scheduler")
@@ -67,6 +66,8 @@ def convert_batch(
         if value
     }
     if "config" in options:
+        from mimic_ros.rig.model import load_rig  # Slow, and no worker starts until we are done.
+
         options["config"] = os.path.abspath(load_rig(options["config"]).path)
     items = list(
         dict.fromkeys(
@@ -77,7 +78,7 @@ def convert_batch(
         BatchResult(str(path), name, str(folder / output), "failed", error="not run")
         for (path, name), output in zip(items, _names(items), strict=True)
     ]
-    results = dict(enumerate(tasks))
+    results = list(tasks)
     (folder / _ORIGINS).mkdir(parents=True, exist_ok=True)
     with _executor(scheduler, min(jobs or thread_count(), max(len(tasks), 1))) as executor:
         try:
@@ -92,43 +93,32 @@ def convert_batch(
                     results[futures[future]] = _failed(tasks[futures[future]], error)
                 progress(done, len(tasks))
         finally:
-            with staged(folder / REPORT_FILE, force=True, objection=_why_not_a_report) as draft:
-                draft.write_text(
-                    json.dumps(
-                        {"job": job, "results": [asdict(each) for each in results.values()]},
-                        indent=1,
-                    )
-                    + "\n"
-                )
+            _write_report(folder / REPORT_FILE, job, results)
     remove_abandoned(folder)
-    return list(results.values())
+    return results
+
+
+def _write_report(path: Path, job: Job, results: list[BatchResult]) -> None:
+    report = {"job": job, "results": [asdict(each) for each in results]}
+    with staged(path, force=True, objection=_why_not_a_report) as draft:
+        draft.write_text(json.dumps(report, indent=1) + "\n")
 
 
 def _why_not_a_report(path: Path) -> str | None:
-    return (
-        None
-        if path.is_file() and path.read_bytes().startswith(b'{\n "job"')
-        else "is not a report of ours"
-    )
+    ours = path.is_file() and path.read_bytes().startswith(b'{\n "job"')
+    return None if ours else "is not a report of ours"
+
+
+def _own_name(path: Path) -> str:
+    if path.name in ("scene.json", "metadata.yaml"):
+        return path.parent.name
+    return path.stem if path.is_file() else path.name
 
 
 def _names(items: Sequence[tuple[Path, str | None]]) -> list[str]:
     """Each source's own name, with a mark of its path where two have the same."""
     plain = [
-        (
-            name
-            or (
-                path.parent.name
-                if path.name in ("scene.json", "metadata.yaml")
-                else path.stem
-                if path.is_file()
-                else path.name
-            )
-        )
-        .replace("/", "_")
-        .replace("\0", "_")
-        .lstrip(".")[:200]
-        for path, name in items
+        re.sub(r"[/\0]", "_", name or _own_name(path)).lstrip(".")[:200] for path, name in items
     ]
     counts = Counter(name.lower() for name in (*plain, REPORT_FILE, ""))
     return [
@@ -168,18 +158,13 @@ def _executor(scheduler: str | None, count: int) -> Iterator[Executor]:
 
 def _failed(task: BatchResult, error: Exception) -> BatchResult:
     text = str(error) if isinstance(error, MimicError) else f"{type(error).__name__}: {error}"
-    return BatchResult(task.source, task.scene_name, task.output, "failed", error=text)
+    return replace(task, error=text)
 
 
 def _convert(job: Job, task: BatchResult, options: dict[str, Any], force: bool) -> BatchResult:
-    from mimic_ros.jobs.to_bag import scene_to_bag
-    from mimic_ros.jobs.to_scene import bag_to_scene
-
     started, output = time.perf_counter(), Path(task.output)
-    record, origin = (
-        output.parent / _ORIGINS / output.name,
-        json.dumps([job, task.source, task.scene_name, options], sort_keys=True, default=str),
-    )
+    record = output.parent / _ORIGINS / output.name
+    origin = json.dumps([job, task.source, task.scene_name, options], sort_keys=True, default=str)
     try:
         # An output appears whole or not at all, so one that is there is complete.
         if output.exists() and not force:
@@ -187,28 +172,28 @@ def _convert(job: Job, task: BatchResult, options: dict[str, Any], force: bool) 
                 raise MimicError(
                     f"{output}: was not made from this source with these options; pass --force to replace it"
                 )
-            return BatchResult(task.source, task.scene_name, task.output, "skipped")
+            return replace(task, status="skipped", error=None)
         record.write_text("" if output.exists() else origin)
-        if job == "to-bag":
-            notes = scene_to_bag(
-                task.source, output, scene_name=task.scene_name, force=force, **options
-            ).notes
-        else:
-            summary = bag_to_scene(
-                task.source, output, scene_name=task.scene_name, force=force, **options
-            )
-            notes = [*(f"missing: {line}" for line in summary.info.missing), *summary.info.notes]
-            if summary.errors:
-                record.write_text("")
-                raise MimicError(f"{output}: fails --strict: {summary.errors[0]}")
-        record.write_text(origin)
+        convert = _to_bag if job == "to-bag" else _to_scene
+        notes, failure = convert(task, options | {"scene_name": task.scene_name, "force": force})
+        record.write_text("" if failure else origin)
+        if failure:
+            raise MimicError(f"{output}: fails --strict: {failure}")
     except Exception as error:  # Even a bug of ours must not stop the other sources.
         return _failed(task, error)
-    return BatchResult(
-        task.source,
-        task.scene_name,
-        task.output,
-        "done",
-        round(time.perf_counter() - started, 3),
-        notes=notes,
-    )
+    seconds = round(time.perf_counter() - started, 3)
+    return replace(task, status="done", seconds=seconds, error=None, notes=notes)
+
+
+def _to_bag(task: BatchResult, options: dict[str, Any]) -> tuple[list[str], Fault | None]:
+    from mimic_ros.jobs.to_bag import scene_to_bag
+
+    return scene_to_bag(task.source, task.output, **options).notes, None
+
+
+def _to_scene(task: BatchResult, options: dict[str, Any]) -> tuple[list[str], Fault | None]:
+    from mimic_ros.jobs.to_scene import bag_to_scene
+
+    summary = bag_to_scene(task.source, task.output, **options)
+    notes = [*(f"missing: {line}" for line in summary.info.missing), *summary.info.notes]
+    return notes, next(iter(summary.errors), None)

@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mimic_ros.bag.files import bag_files
-from mimic_ros.datasets.kitti import kitti_drives, read_kitti
-from mimic_ros.datasets.nuscenes import nuscenes_names, read_nuscenes
-from mimic_ros.datasets.nuscenes_tables import table_folders
+from mimic_ros.datasets.layouts import kitti_drives, table_folders
 from mimic_ros.errors import MimicError, counted, reading
 from mimic_ros.rig.model import LoadedRig, load_rig
 from mimic_ros.rig.supply import supply
@@ -96,23 +93,19 @@ def read_source(
 
 def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object]) -> Scene | None:
     if table_folders(path):
+        from mimic_ros.datasets.nuscenes import read_nuscenes
+
         return read_nuscenes(path, scene_name, note)
-    drives = kitti_drives(path)
+    if not (drives := kitti_drives(path)):
+        return None
     chosen = [each for each in drives if scene_name in (None, each.name)]
-    if drives and len(chosen) != 1:
+    if len(chosen) != 1:
         raise MimicError(
             f"{path}: holds {counted(len(drives), 'KITTI drive')}; name one, such as {drives[0]}"
         )
-    return read_kitti(chosen[0], note) if chosen else None
+    from mimic_ros.datasets.kitti import read_kitti
 
-
-def expand(path: Path, scene_name: str | None) -> list[tuple[Path, str | None]]:
-    """The sources that a path stands for in a batch: itself, or the scenes or drives in it."""
-    with suppress(MimicError, OSError):  # It then fails in its turn, and is reported there.
-        if table_folders(path):
-            return [(path, name) for name in ([scene_name] if scene_name else nuscenes_names(path))]
-        return [(each, None) for each in kitti_drives(path) or [path]]
-    return [(path, None)]
+    return read_kitti(chosen[0], note)
 
 
 def _supplied(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:
