@@ -1,14 +1,13 @@
 """The player and the recorder on real rclpy. The work is in live_loads.py, in a ROS environment."""
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchmarks import workloads
+from benchmarks.interfaces import in_ros
 from mimic_ros.datasets.demo import sensors
 from mimic_ros.scene.model import LidarPointCloudData
 from mimic_ros.scene.ply import ply_parts
@@ -28,14 +27,9 @@ def run(work: Path) -> None:
     flood = workloads.save(
         work / "flood", np.arange(101) / 10, [], lidars=[replace(lidar, lidar_pcds_data=frames)]
     )
-    isolated = Path(__file__).parents[1] / "test/live/isolated.py"
-    environment = os.environ.get("ROS_ENVIRONMENT", ".venv-kilted")
     for load, scene in (
         ("real-time", workloads.sensor_heavy(work, 60)),
         ("flood", flood),
         ("raw-cameras", work / "recording"),
     ):
-        subprocess.run(
-            [sys.executable, isolated, environment, "-m", "benchmarks.live_loads", load, scene],
-            check=True,
-        )
+        subprocess.run(in_ros("-m", "benchmarks.live_loads", load, scene), check=True)

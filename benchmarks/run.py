@@ -1,5 +1,6 @@
 """Runs the suites named on the command line, or all. Needs about 30 GB under TMPDIR."""
 
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -19,12 +20,16 @@ SUITES = {
     "data-sets": data_sets.run,
     "batch": data_sets.run_batches,
     "shapes": shapes.run,
+    "long-bag": shapes.run_long_bag,
+    "features": shapes.run_features,
 }
 
 if __name__ == "__main__":
     names = sys.argv[1:] or list(SUITES)
     if unknown := set(names) - set(SUITES):
         sys.exit(f"no suite {unknown.pop()}; choose from {', '.join(SUITES)}")
+    # pip compiles what it installs. A checkout may be barred from doing that as it runs.
+    compileall.compile_dir(Path(__file__).parents[1] / "mimic_ros", quiet=1)
     print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, best of {ROUNDS}")
     with TemporaryDirectory(prefix="mimic-ros-bench-") as work:
         for name in names:

@@ -1,7 +1,9 @@
 """Inputs of other shapes, in both directions, beside the plain scripts."""
 
 import io
+import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -10,8 +12,8 @@ from msgspec.structs import replace
 from plyfile import PlyData, PlyElement
 
 from benchmarks import workloads
+from benchmarks.interfaces import compare, in_ros
 from benchmarks.measure import PRODUCT, Command, race, remove, report, script
-from benchmarks.to_scene import rivals
 from mimic_ros.datasets.demo import sensors
 from mimic_ros.scene.model import LidarPointCloudData, RadarPointCloudData
 from mimic_ros.scene.ply import ply_parts
@@ -92,44 +94,53 @@ SHAPES: list[Callable[[Path], Path]] = [
 ]
 
 
-def _compare(title: str, commands: dict[str, Command], out: Path) -> None:
-    ours, plain = race(title, commands, out).values()
-    report("times faster than the script", plain.seconds / ours.seconds, least=1)
+@cache
+def _made(shape: Callable[[Path], Path], work: Path) -> tuple[Path, str]:
+    return shape(work / shape.__name__), (shape.__doc__ or "").rstrip(".")
 
 
 def run(work: Path) -> None:
-    """Every shape, every container, and parts of a long bag."""
+    """Every shape and every container, through every interface."""
     out = work / "out"
     for shape in SHAPES:
-        scene, title = shape(work / shape.__name__), (shape.__doc__ or "").rstrip(".")
-        _compare(
-            f"to-bag: {title}",
-            {"product": [PRODUCT, "to-bag", scene, out], "script": script("to_bag", scene, out)},
-            out,
-        )
+        scene, title = _made(shape, work)
+        compare(title, "to-bag", scene, out)
         if shape is not ascii_clouds:
-            _compare(f"to-scene: {title}", rivals(workloads.bag_of(scene), out), out)
+            compare(title, "to-scene", workloads.bag_of(scene), out)
     scene = workloads.sensor_heavy(work, 20)
     for storage, codec in (("sqlite3", "none"), ("mcap", "zstd")):
-        ours = [PRODUCT, "to-bag", scene, out, "--storage", storage, "--compression", codec]
-        _compare(
-            f"to-bag: sensor-heavy, 20 s, {storage}, {codec}",
-            {"product": ours, "script": script("to_bag", scene, out, storage, codec)},
-            out,
-        )
-        _compare(
-            f"to-scene: sensor-heavy, 20 s, {storage}, {codec}",
-            rivals(workloads.bag_of(scene, storage, codec), out),
-            out,
-        )
+        title = f"sensor-heavy, 20 s, {storage}, {codec}"
+        compare(title, "to-bag", scene, out, storage=storage, compression=codec)
+        compare(title, "to-scene", workloads.bag_of(scene, storage, codec), out)
+
+
+def run_long_bag(work: Path) -> None:
+    """A window of a long bag, and `info`."""
+    out = work / "out"
     for storage, codec in (("mcap", "none"), ("mcap", "zstd"), ("sqlite3", "none")):
         bag = workloads.bag_of(workloads.sensor_heavy(work, 200), storage, codec)
-        ours = [PRODUCT, "to-scene", bag, out, "--start", "100", "--duration", "10"]
-        _compare(
-            f"to-scene: 10 s out of 200, {storage}, {codec}",
-            {"product": ours, "script": script("to_scene", bag, out, "100", "10")},
-            out,
+        compare(
+            f"10 s out of 200, {storage}, {codec}", "to-scene", bag, out, start=100, duration=10
         )
-        race(f"info: 200 s, {storage}, {codec}", {"product": [PRODUCT, "info", bag]}, out)
+        commands = {"command": [PRODUCT, "info", bag], "script": script("info", bag)}
+        ours, plain = race(f"info: 200 s, {storage}, {codec}", commands, out).values()
+        report("times faster than the script", plain.seconds / ours.seconds, least=1)
         if (storage, codec) != ("mcap", "none"):
             remove(bag)
+
+
+def run_features(work: Path) -> None:
+    """What has no script to race, on every shape."""
+    out = work / "out.png"
+    copy = "import sys, mimic_ros as m; m.save_scene(m.load_scene(sys.argv[1]), sys.argv[2])"
+    for shape in SHAPES:
+        scene, title = _made(shape, work)
+        commands: dict[str, Command] = {
+            "info": [PRODUCT, "info", scene],
+            "check": [PRODUCT, "check", scene],
+            "preview": [PRODUCT, "preview", scene, out],
+            "rviz": [PRODUCT, "rviz", scene, out],
+            "load_scene and save_scene": [sys.executable, "-c", copy, scene, out],
+            "play --rate 0": in_ros("-m", "mimic_ros", "play", scene, "--rate", "0"),
+        }
+        race(title, commands, out)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -32,3 +32,11 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def batched_map(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`ordered_map` for many items with small results, where handing over each would cost most."""
+    count = min(len(items) // 32 + 1, 32)  # Leaves enough batches to keep all threads busy.
+    batches = (items[start : start + count] for start in range(0, len(items), count))
+    for results in ordered_map(lambda batch: list(map(work, batch)), batches):
+        yield from results

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from mimic_ros.errors import Fault, MimicError
 from mimic_ros.geometry.distortion import TERMS
 from mimic_ros.geometry.track import NO_TRACK
-from mimic_ros.parallel import ordered_map
+from mimic_ros.parallel import batched_map
 from mimic_ros.scene.images import ImageFile
 from mimic_ros.scene.model import Camera, Frame, Scene, Sensor, frames_of
 from mimic_ros.scene.places import placed_frames, placed_sensors
@@ -16,7 +16,7 @@ _OPTIONAL_IN_MIMIC = {"linear_velocity", "angular_velocity", "k5", "k6", "s1", "
 
 def file_faults(scene: Scene, advance: Callable[[], object]) -> Iterator[Fault]:
     """Every file that is missing or broken. Each is decoded in full."""
-    for fault in ordered_map(_file_fault, placed_frames(scene)):
+    for fault in batched_map(_file_fault, list(placed_frames(scene))):
         advance()
         if fault:
             yield fault

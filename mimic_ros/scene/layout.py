@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mimic_ros.errors import DamagedError
-from mimic_ros.parallel import ordered_map
+from mimic_ros.parallel import batched_map
 from mimic_ros.scene.edits import map_sensors, with_frames
 from mimic_ros.scene.files import Derived, read_file, write_file
 from mimic_ros.scene.images import ImageFile, image_suffix
@@ -77,11 +77,7 @@ def _stored(tasks: Sequence[_Task]) -> Iterator[Frame | DamagedError]:
         result, size = _store(task)
         done, surplus = done + 1, max(surplus + size - _WORTH_A_THREAD, 0)
         yield result
-    # Enough frames a batch to make a hand-over cheap, and enough batches to keep all threads busy.
-    count = min((len(tasks) - done) // 32 + 1, 32)
-    batches = (tasks[at : at + count] for at in range(done, len(tasks), count))
-    for results in ordered_map(lambda batch: [_store(task)[0] for task in batch], batches):
-        yield from results
+    yield from batched_map(lambda task: _store(task)[0], tasks[done:])
 
 
 def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
