@@ -5,9 +5,11 @@ BIN = $(VENV)/bin
 EDITABLE = --config-settings editable_mode=compat --editable
 # The ROS 2 releases to run the live tests on: kilted, jazzy, both, or none.
 ROS ?= kilted
+# A Python 3.10, for `test-oldest`.
+OLDEST_PYTHON ?= python3.10
 ROS_READY = $(ROS:%=.venv-%/.ready)
 
-.PHONY: demo test lint bench schema
+.PHONY: demo test test-oldest lint bench schema
 
 demo: $(VENV)/.product
 	$(BIN)/mimic-ros demo demo --force
@@ -15,6 +17,11 @@ demo: $(VENV)/.product
 test: $(VENV)/.tools $(ROS_READY)
 	$(BIN)/python -m pytest -n auto
 	for release in $(ROS); do $(BIN)/python test/live/isolated.py .venv-$$release -m pytest test/live || exit; done
+
+# With the numpy and OpenCV that Humble's Ubuntu ships.
+test-oldest:
+	$(MAKE) test ROS= VENV=.venv-oldest PYTHON="$(OLDEST_PYTHON)" \
+		PINS="numpy==1.21.6 opencv-python-headless==4.5.4.60"
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -30,11 +37,11 @@ schema: $(VENV)/.product
 $(VENV)/.product: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet $(EDITABLE) .
+	$(BIN)/python -m pip install --quiet $(EDITABLE) . $(PINS)
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(BIN)/python -m pip install --quiet $(EDITABLE) ".[test]"
+	$(BIN)/python -m pip install --quiet $(EDITABLE) ".[test]" $(PINS)
 	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 

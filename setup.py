@@ -31,7 +31,7 @@ setup(
             "distributed",
             "hypothesis",
             "jsonschema",
-            "kitti2mcap",
+            "kitti2mcap; python_version >= '3.11'",
             "mcap-ros2-support",
             "mypy",
             "pillow",

@@ -8,9 +8,18 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+# Names are loaded on first use, so that `--help` waits for nothing and these for no other job.
+_SHORTCUTS = {
+    "load_scene": "scene.storage",
+    "save_scene": "scene.storage",
+    "scene_to_bag": "jobs.to_bag",
+    "bag_to_scene": "jobs.to_scene",
+}
+
 
 def __getattr__(name: str) -> object:
-    # Loaded on first use, so that `mimic-ros --help` does not wait for numpy.
+    if name in _SHORTCUTS:
+        return getattr(import_module(f"mimic_ros.{_SHORTCUTS[name]}"), name)
     if name == "__all__" or not name.startswith("_"):
         api = import_module("mimic_ros.api")
         if name == "__all__" or name in api.__all__:
