@@ -42,10 +42,8 @@ def brief_actors(folder: Path) -> Path:
 
 def many_cameras(folder: Path) -> Path:
     """30 cameras of 640x360 for 60 s."""
-    ticks, views = (
-        np.arange(600) / 10,
-        [cv2.resize(each, (640, 360)) for each in workloads.pictures()],
-    )
+    ticks = np.arange(600) / 10
+    views = [cv2.resize(each, (640, 360)) for each in workloads.pictures()]
     return workloads.save(
         folder, ticks, [], cameras=workloads.jpeg_cameras(folder, 30, ticks, views)
     )
@@ -53,10 +51,8 @@ def many_cameras(folder: Path) -> Path:
 
 def small_frames(folder: Path) -> Path:
     """100,000 radar frames of about 50 points."""
-    radar, scans = (
-        sensors.radar(),
-        [b"".join(ply_parts(workloads.sweeps()[0][:count])) for count in range(30, 70)],
-    )
+    radar = sensors.radar()
+    scans = [b"".join(ply_parts(workloads.sweeps()[0][:count])) for count in range(30, 70)]
     frames = workloads.files(folder / "radar", "ply", scans, np.arange(100_000) / 100)
     return workloads.save(
         folder,

@@ -17,10 +17,8 @@ OPTIONAL = ("config", "sensors", "scene_name", "root")
 
 def start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    source, options = (
-        os.path.expanduser(given["scene"]),
-        {name: given[name] for name in OPTIONAL if given[name]},
-    )
+    source = os.path.expanduser(given["scene"])
+    options = {name: given[name] for name in OPTIONAL if given[name]}
     folder = tempfile.mkdtemp(prefix="mimic-ros-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     # RViz's camera overlay knows only a pinhole.

@@ -52,11 +52,9 @@ def ego(stamp, row):
 
 
 def image(stamp, camera, path):
-    header, size, space = (
-        Header(stamp=stamp, frame_id=camera["name"]),
-        camera["intrinsics"],
-        f"/cameras/{camera['name']}",
-    )
+    header = Header(stamp=stamp, frame_id=camera["name"])
+    size = camera["intrinsics"]
+    space = f"/cameras/{camera['name']}"
     k = [size["fx"], 0.0, size["cx"], 0.0, size["fy"], size["cy"], 0.0, 0.0, 1.0]
     data = array.array("B", (folder / path).read_bytes())
     return {
@@ -79,11 +77,9 @@ def cloud(stamp, lidar, path):
         width=len(points),
         fields=fields,
     )
-    message.point_step, message.row_step, message.data = (
-        points.itemsize,
-        points.nbytes,
-        array.array("B", points.tobytes()),
-    )
+    message.point_step = points.itemsize
+    message.row_step = points.nbytes
+    message.data = array.array("B", points.tobytes())
     return {f"/lidars/{lidar['name']}/points": message}
 
 
@@ -91,10 +87,8 @@ def actors(stamp, present):
     links, detections, markers = [], [], []
     for actor, row in present:
         link, pose = placed(stamp, f"actor_{actor['id']}", row)
-        size, result = (
-            Vector3(**dict(zip("xyz", actor["dimensions"].values(), strict=True))),
-            ObjectHypothesisWithPose(),
-        )
+        size = Vector3(**dict(zip("xyz", actor["dimensions"].values(), strict=True)))
+        result = ObjectHypothesisWithPose()
         result.hypothesis.class_id, result.pose.pose = actor["boxtype"], pose
         links.append(link)
         detections.append(

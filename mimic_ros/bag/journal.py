@@ -17,7 +17,7 @@ from mimic_ros.geometry.time import SECOND
 from mimic_ros.messages import types
 from mimic_ros.messages.transforms import TransformReader
 from mimic_ros.messages.types import Message, Topic
-from mimic_ros.rig.wiring import DETAILS
+from mimic_ros.rig.wiring import DETAILS, is_static_topic
 from mimic_ros.stream.received import NEEDS, Need
 
 _FLUSH_PERIOD = 0.5
@@ -122,12 +122,9 @@ class Journal:
             if not is_frame or piece.closes_at == float("inf"):
                 piece.write(entry)
         self._written += len(entry.data)
-        if (
-            entry.topic.latched
-            or entry.topic.type == types.CAMERA_INFO
-            or entry.topic.name.endswith("tf_static")
-        ):
-            many = entry.topic.type == types.TRANSFORMS
+        many = entry.topic.type == types.TRANSFORMS
+        static = many and is_static_topic(entry.topic.name)
+        if static or entry.topic.latched or entry.topic.type == types.CAMERA_INFO:
             kept = self._constants.setdefault(
                 entry.topic, deque(maxlen=_MOST_CONSTANTS if many else 1)
             )

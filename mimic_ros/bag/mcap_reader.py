@@ -13,7 +13,7 @@ from isal import isal_zlib
 
 from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
 from mimic_ros.bag.mcap_index import McapIndex, read_index
-from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, RECORD, Op
+from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, MESSAGE_OP, RECORD, Op
 from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.time import Window
 from mimic_ros.parallel import ordered_map
@@ -120,10 +120,8 @@ class McapReader:
     def _view(self, position: int, size: int) -> memoryview:
         start = position - self._buffer_start
         if start < 0 or start + size > len(self._buffer):
-            self._buffer, self._buffer_start = (
-                self._file.read(position, max(size, _READ_AHEAD)),
-                position,
-            )
+            self._buffer = self._file.read(position, max(size, _READ_AHEAD))
+            self._buffer_start = position
             start = 0
         return self._buffer[start : start + size]
 
@@ -168,9 +166,13 @@ class McapReader:
             head = view(position, MESSAGE.size)
             op, length = RECORD.unpack_from(head)
             following = position + RECORD.size + length
-            if following > end or (op == 5 and following < position + MESSAGE.size) or not op:
+            if (
+                following > end
+                or (op == MESSAGE_OP and following < position + MESSAGE.size)
+                or not op
+            ):
                 raise DamagedError("holds a record of an impossible size")
-            if op == 5:
+            if op == MESSAGE_OP:
                 _, _, number, _, time, _ = MESSAGE.unpack(head)
                 if (channel := channels.get(number)) is None:
                     channel = channels[number] = self._catalogue.channel(

@@ -28,6 +28,9 @@ class Op(IntEnum):
     DATA_END = 0x0F
 
 
+MESSAGE_OP = int(Op.MESSAGE)  # For the loops over every message, where an enum is slow.
+
+
 def record(op: Op, *fields: bytes) -> bytes:
     """A whole record."""
     body = b"".join(fields)

@@ -14,6 +14,7 @@ from mimic_ros.bag.mcap_records import (
     MAGIC,
     MESSAGE,
     MESSAGE_FIELDS,
+    MESSAGE_OP,
     RECORD,
     Op,
     channel_map,
@@ -77,7 +78,7 @@ class McapWriter:
         """Add one message. The parts must not change until the next flush."""
         chunk, size = self._chunk, sum(map(len, parts))
         chunk.index[channel] += (time, chunk.size)
-        chunk.parts.append(MESSAGE.pack(5, size + MESSAGE_FIELDS, channel, 0, time, time))
+        chunk.parts.append(MESSAGE.pack(MESSAGE_OP, size + MESSAGE_FIELDS, channel, 0, time, time))
         chunk.parts += parts
         chunk.size += size + MESSAGE.size
         if chunk.size >= _CHUNK_SIZE:

@@ -1,6 +1,7 @@
 """Reads a ROS 1 bag through rosbags' index of it, so that any message can be loaded later."""
 
 import struct
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -68,9 +69,11 @@ class Ros1Reader:
     def _read(self, place: int, offset: int) -> memoryview:
         start, size = self._chunks[place]
         if codec := _CODECS.get(bytes(self._file.read(start, 3))):
-            read = partial(self._file.read_packed, Packed(codec, start, size))
+            read: Callable[[int, int], memoryview] = partial(
+                self._file.read_packed, Packed(codec, start, size)
+            )
         else:
-            read, offset = partial(self._file.read), start + offset
+            read, offset = self._file.read, start + offset
         try:
             while True:  # An index may point at the connection record before its message.
                 (header_size,) = struct.unpack("<I", read(offset, 4))

@@ -66,6 +66,7 @@ def record(
     from mimic_ros.jobs.to_scene import RawImages
     from mimic_ros.nodes import recording
 
+    # Bad options must be refused now, not when the recording is converted.
     Selection(conversion["start"], duration)
     require_choice("--images", conversion["images"], RawImages)
     if conversion["start"] and split:
@@ -74,13 +75,10 @@ def record(
         )
     options = RecordOptions(duration, split, _listed(sensors) or None, paused)
     if not dry_run:
-        return (
-            0
-            if recording.record(
-                node, reporter, Path(scene), options, force=force, conversion=conversion
-            )
-            else 1
+        whole = recording.record(
+            node, reporter, Path(scene), options, force=force, conversion=conversion
         )
+        return 0 if whole else 1
     info, minutes = recording.rehearse(node, reporter, Path(scene), options, conversion["config"])
     for line in (
         *reports.info_lines("A recording would hold", info),

@@ -10,6 +10,7 @@ from typing import NoReturn
 from mimic_ros.cli import terminal
 from mimic_ros.cli.parser import build_parser
 from mimic_ros.errors import FaultsError, MimicError, UsageError
+from mimic_ros.signals import stop_signals
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -73,10 +74,8 @@ def run_process(work: Callable[[], int]) -> NoReturn:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # Loading a scene makes millions of short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` is honoured. A script's `&` ignores SIGINT, yet scripts stop ROS nodes with it.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    for number in stop_signals():
+        signal.signal(number, _interrupt)
     status = work()
     gc.freeze()  # Spares the last collection, of a heap that is about to go.
     sys.exit(status)

@@ -16,7 +16,7 @@ from mimic_ros.errors import MimicError, counted, reading
 from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.geodesy import local_frames
 from mimic_ros.geometry.poses import compose, matrix_from_euler, poses_from_matrices, rotate, usable
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import NO_TRACK, Track, time_order
 from mimic_ros.scene import model
 from mimic_ros.scene.files import derived, read_file
@@ -118,7 +118,7 @@ def _stamps(path: Path) -> dict[int, int]:
                 stamps[index] = int(np.datetime64(line.strip(), "ns").astype(np.int64))
         except ValueError:
             stamps[index] = -1
-        if not 0 <= stamps.get(index, 0) < 2**31 * SECOND:
+        if not 0 <= stamps.get(index, 0) < ROS_SECONDS * SECOND:
             raise MimicError(
                 f"{path}: line {index + 1} is not a date and time; download the file again"
             )

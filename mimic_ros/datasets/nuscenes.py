@@ -21,7 +21,7 @@ from mimic_ros.datasets.raw_points import float_records, read_pcd
 from mimic_ros.errors import MimicError, counted, suggestion
 from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.poses import matrices_from_poses, normalised, usable
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.scene import model
 from mimic_ros.scene.calibration import PIXEL_CENTRE
@@ -104,7 +104,7 @@ def _file(root: Path, capture: Capture) -> Path:
 
 
 def _instant(microseconds: float) -> int:
-    if not 0 <= microseconds < 2**31 * 1e6:
+    if not 0 <= microseconds < ROS_SECONDS * 1e6:
         raise ValueError(f"the timestamp {microseconds} is not in microseconds")
     return round(microseconds) * 1000
 
@@ -128,10 +128,8 @@ def _sweep(path: Path) -> Points:
 def _sensor(
     tables: Tables, mounting: Mounting, captures: Sequence[Capture], root: Path, origin: int
 ) -> model.Sensor:
-    row, extrinsics = (
-        tables.sensors[mounting.sensor_token],
-        matrices_from_poses(_poses([mounting])[0]),
-    )
+    row = tables.sensors[mounting.sensor_token]
+    extrinsics = matrices_from_poses(_poses([mounting])[0])
     frames = [
         (_file(root, each), (_instant(each.timestamp) - origin) / SECOND) for each in captures
     ]

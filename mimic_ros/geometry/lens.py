@@ -79,10 +79,8 @@ class Lens:
             elif self.model.startswith(_PANORAMAS):
                 origins, directions, valid = self._unproject_panorama(a, b)
             else:
-                origins, directions = (
-                    np.stack([a, b, zero], -1),
-                    np.stack([zero, zero, zero + 1], -1),
-                )
+                origins = np.stack([a, b, zero], -1)
+                directions = np.stack([zero, zero, zero + 1], -1)
                 valid = np.isfinite(a + b)
         valid = np.asarray(valid)
         return Rays(origins, np.where(valid[..., None], directions, np.nan), valid)

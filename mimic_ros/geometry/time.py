@@ -11,6 +11,7 @@ SECOND = 1_000_000_000
 MILLISECOND = 1_000_000
 _EXACT_IN_A_FLOAT = 2**53
 FOREVER = 2**62
+ROS_SECONDS = 2**31  # A stamp holds fewer.
 
 
 class Window(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
-from mimic_ros.geometry.poses import IDENTITY_POSE, interpolate, turn_between
+from mimic_ros.geometry.poses import IDENTITY_POSE, interpolate, normalised, turn_between, usable
 from mimic_ros.geometry.time import FOREVER, MILLISECOND, SECOND, usual_step
 
 REACH = 200 * MILLISECOND  # How far motion is continued beyond either end.
@@ -106,6 +106,18 @@ class Track:
             after,
             np.maximum(self.instants[after] - self.instants[before], 1)[:, None] / SECOND,
         )
+
+
+def pose_rows(instants: Integers, poses: Floats) -> Integers:
+    """The rows with a real pose, by time. Of several at one instant, the last."""
+    rows = np.flatnonzero(usable(poses))
+    return rows[time_order(instants[rows])]
+
+
+def usable_track(instants: Integers, poses: Floats) -> Track:
+    """The track of `pose_rows`, from poses in any order and of any quality."""
+    rows = pose_rows(instants, poses)
+    return Track(instants[rows], normalised(poses[rows]))
 
 
 NO_TRACK = Track(np.empty(0, np.int64), np.empty((0, 7)))

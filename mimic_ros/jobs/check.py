@@ -8,7 +8,6 @@ from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import is_scene
 from mimic_ros.scene import checks
 from mimic_ros.scene.health import recording_faults
-from mimic_ros.scene.model import frames_of
 from mimic_ros.scene.normalise import sort_frames
 from mimic_ros.scene.storage import PathLike, load_with_faults
 
@@ -37,7 +36,7 @@ def check_scene(
     warnings: list[Fault] = []
     scene = load_with_faults(source, root, errors)
     sound = not errors
-    done, total = count(1), sum(len(frames_of(sensor)) for sensor in scene.sensors)
+    done, total = count(1), scene.frame_count
     errors += checks.file_faults(scene, lambda: progress(next(done), total))
     if sound:
         (errors if strict else warnings).extend(checks.unknowns(scene))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mimic_ros.jobs.sources import Opened
 from mimic_ros.rig.model import CameraRig, LoadedRig
 from mimic_ros.rig.wiring import rig_for
-from mimic_ros.scene import deskew, rectify
+from mimic_ros.scene import cut_ego, deskew, rectify
 from mimic_ros.scene.model import Camera
 from mimic_ros.scene.names import sensor_tokens
 
@@ -26,15 +26,13 @@ class Edits:
         rig = rig_for(scene, opened.rig, [True] * len(scene.sensors))
         entries = rig.entries()
         if self.cut_ego:
-            scene = deskew.cut_ego(scene, notes.append)
+            scene = cut_ego.cut_ego(scene, notes.append)
         if self.deskew:
             scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], notes.append)
         if self.rectify:
-            before, scene = (
-                scene.sensors,
-                rectify.rectify(
-                    scene, [getattr(entry, "rectify", None) for entry in entries], notes.append
-                ),
+            before = scene.sensors
+            scene = rectify.rectify(
+                scene, [getattr(entry, "rectify", None) for entry in entries], notes.append
             )
             for (key, entry), old, new, token in zip(
                 list(rig.cameras.items()), before, scene.sensors, sensor_tokens(scene), strict=False

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mimic_ros.errors import MimicError, UsageError
-from mimic_ros.geometry.time import SECOND, Window, usual_step
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND, Window, usual_step
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import open_source
@@ -48,7 +48,7 @@ def make_preview(
     path = Path(picture)
     if (suffix := path.suffix.lower()) not in _WIDTHS:
         raise UsageError(f"{path}: name a .png for one instant, or a .webp for the drive")
-    if time is not None and not 0 <= time < 2**31:
+    if time is not None and not 0 <= time < ROS_SECONDS:
         raise UsageError(f"--time is {time}; give seconds from the first instant, 0 or more")
     opened = open_source(source, load_rig(config), root=root, scene_name=scene_name)
     scene = Edits(rectify=rectify, deskew=True).apply(opened, sending=False).scene

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from mimic_ros.bag.files import JOURNAL_FILE, journal_folders
 from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError, require_choice
-from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.geometry.time import ROS_SECONDS, to_nanoseconds
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.info import SourceInfo, describe
 from mimic_ros.jobs.journals import finish_journal, shared_origin
@@ -27,11 +27,12 @@ from mimic_ros.scene import checks
 from mimic_ros.scene.crop import Cropper
 from mimic_ros.scene.edits import keep_sensors
 from mimic_ros.scene.layout import lay_out
-from mimic_ros.scene.model import Scene, frames_of
+from mimic_ros.scene.model import Scene
 from mimic_ros.scene.rebase import spelt_out
 from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
 from mimic_ros.stream.assembler.ego import POSE_TYPES
+from mimic_ros.stream.assembler.findings import UNSELECTED
 from mimic_ros.stream.options import Selection
 
 RawImages: TypeAlias = Literal["png", "jpeg"]
@@ -73,12 +74,10 @@ def bag_to_scene(
     folder of an unfinished recording as both, it turns the journals there into scenes.
     """
     require_choice("--images", images, RawImages)
-    if split is not None and not 0.001 <= split < 2**31:
+    if split is not None and not 0.001 <= split < ROS_SECONDS:
         raise UsageError(f"--split is {split}; give the seconds that each scene should last")
-    path, opening = (
-        Path(scene),
-        {"root": root, "poses": poses, "scene_name": scene_name, "lossy": images == "jpeg"},
-    )
+    path = Path(scene)
+    opening = {"root": root, "poses": poses, "scene_name": scene_name, "lossy": images == "jpeg"}
     job = _Job(
         load_rig(config),
         opening,
@@ -128,13 +127,13 @@ class _Job:
             opened = self.edits.apply(opened, sending=False)
             chosen, pieces = _pieces(opened, self.selection, split)
             writer = _Writer(
-                opened, chosen, self.strict, self.progress, sum(map(_frame_count, pieces))
+                opened, chosen, self.strict, self.progress, sum(each.frame_count for each in pieces)
             )
             names = [""] if split is None else [f"{number:04d}" for number in range(len(pieces))]
             written = [
                 writer.write(piece, draft / name) for piece, name in zip(pieces, names, strict=True)
             ]
-            if writer.total and not any(map(_frame_count, written)):
+            if writer.total and not any(each.frame_count for each in written):
                 raise MimicError(
                     f"{opened.name}: no frame can be read ({opened.notes()[0]}); restore it from a copy"
                 )
@@ -162,10 +161,6 @@ class _Job:
         ):
             info.notes.append(f"{journal} is kept, to convert again with --config and --force")
         return summary, not keep
-
-
-def _frame_count(scene: Scene) -> int:
-    return sum(len(frames_of(sensor)) for sensor in scene.sensors)
 
 
 def _pieces(
@@ -200,7 +195,7 @@ class _Writer:
             self._topics = [topics[0] for topics in compress(bag.assembly.topics, self.chosen)]
             for topics in compress(bag.assembly.topics, (not keep for keep in self.chosen)):
                 for topic in topics:
-                    bag.findings.withdraw(topic, "not among --sensors")
+                    bag.findings.withdraw(topic, UNSELECTED)
 
     def write(self, piece: Scene, folder: Path) -> Scene:
         scene = lay_out(piece, folder, self._advance, self._damaged if self.opened.bag else None)

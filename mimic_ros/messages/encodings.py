@@ -75,10 +75,8 @@ def _from_yuv(name: str, width: int, height: int, step: int, data: NDArray[Any])
             f"has the encoding {name[:40]!r}, which {width}x{height} pixels cannot have"
         )
     if name in _PACKED_YUV:
-        planes, code = (
-            _rows(data, height, 2 * width, step).reshape(height, width, 2),
-            _PACKED_YUV[name],
-        )
+        planes = _rows(data, height, 2 * width, step).reshape(height, width, 2)
+        code = _PACKED_YUV[name]
     else:
         planes, code = _rows(data, height * 3 // 2, width, step), name.upper()
     return cast("Pixels", cv2.cvtColor(planes, getattr(cv2, f"COLOR_YUV2BGR_{code}")))

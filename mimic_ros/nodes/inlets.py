@@ -16,7 +16,7 @@ from mimic_ros.messages.manifest import Manifest, decode_manifest
 from mimic_ros.messages.types import Topic
 from mimic_ros.nodes.runtime import has_predictions, install_hint, interface, offers, qos
 from mimic_ros.rig.model import Rig
-from mimic_ros.rig.wiring import MANIFEST
+from mimic_ros.rig.wiring import MANIFEST, is_static_topic
 from mimic_ros.stream.live_topics import topics_to_record
 from mimic_ros.stream.losses import Tally
 from mimic_ros.stream.received import NEEDS
@@ -101,10 +101,8 @@ class Inlets:
     def _subscribe(self, name: str, kind: str, offered: list[tuple[bool, bool]]) -> None:
         reliable, latched = (all(column) for column in zip(*offered, strict=True))
         tally = self.tallies.setdefault(name, Tally())
-        tally.publishers, tally.latched = (
-            max(tally.publishers, len(offered)),
-            any(each[1] for each in offered) or name.endswith("_static"),
-        )
+        tally.publishers = max(tally.publishers, len(offered))
+        tally.latched = any(each[1] for each in offered) or is_static_topic(name)
         self.left.pop(name, None)
         old = self._inlets.get(name)
         if old is None or (old.reliable and not reliable) or (old.topic.latched and not latched):

@@ -33,12 +33,10 @@ class Player:
     def __init__(
         self, node: Any, timeline: Timeline, options: PlayOptions, reporter: Reporter
     ) -> None:
-        self._node, self._timeline, self._options, self._reporter = (
-            node,
-            timeline,
-            options,
-            reporter,
-        )
+        self._node = node
+        self._timeline = timeline
+        self._options = options
+        self._reporter = reporter
         self._lockstep = Lockstep(timeline, options.lockstep)
         self._first, self._last = timeline.due[[0, -1]].tolist()
         self._stamps = (WallStamps if options.wall_time else Stamps)(

@@ -60,27 +60,21 @@ class Recorder:
             self.journal.begin(
                 self._folder / f"{self.pieces:04d}" if self._options.split else self._folder
             )
-            self.pieces, self._open, self._piece_began, self._began = (
-                self.pieces + 1,
-                True,
-                now,
-                self._began or now,
-            )
+            self.pieces = self.pieces + 1
+            self._open = True
+            self._piece_began = now
+            self._began = self._began or now
         return self.journal.add(topic, received, data)
 
     def _start(self, _: Any, response: Any) -> Any:
-        response.success, response.message = (
-            not self._wanted,
-            "already recording" if self._wanted else "recording",
-        )
+        response.success = not self._wanted
+        response.message = "already recording" if self._wanted else "recording"
         self._wanted = True
         return response
 
     def _stop(self, _: Any, response: Any) -> Any:
-        response.success, response.message = (
-            self._wanted,
-            "finishing the scene" if self._wanted else "not recording",
-        )
+        response.success = self._wanted
+        response.message = "finishing the scene" if self._wanted else "not recording"
         # When splitting, `start` can begin another piece.
         self.stopping = self.stopping or (self._wanted and not self._options.split)
         self._wanted = self._open = False

@@ -21,6 +21,7 @@ from mimic_ros.output import must_replace, replace_with, unwritable
 from mimic_ros.rig.model import load_rig
 from mimic_ros.scene.poses_file import read_tum
 from mimic_ros.scene.storage import why_not_scenes
+from mimic_ros.signals import stop_signals
 from mimic_ros.stream.options import RecordOptions
 
 _DRY_RUN_SECONDS = 6.0  # Finding the drivers can take 3 of them.
@@ -99,12 +100,7 @@ def _signals(recorder: Recorder, converter: Converter | None) -> Iterator[None]:
         if converter and first[-1] - first[0] > _ECHO:
             converter.abandon()
 
-    numbers = [
-        each
-        for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
-    ]
-    before = {number: signal.signal(number, handle) for number in numbers}
+    before = {number: signal.signal(number, handle) for number in stop_signals()}
     try:
         yield
     finally:

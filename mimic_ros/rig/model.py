@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
 from mimic_ros.errors import Fault, FaultsError
+from mimic_ros.geometry.time import ROS_SECONDS
 from mimic_ros.scene.model import (
     GeodeticOrigin,
     Kind,
@@ -143,7 +144,7 @@ class SensorRig(Struct, kw_only=True):
     pose_topic: TopicName | None = None
     rigid: bool | None = None
     mounting: Mounting | None = None
-    time_offset: Annotated[float, Meta(ge=-(2**31), le=2**31)] = 0.0
+    time_offset: Annotated[float, Meta(ge=-ROS_SECONDS, le=ROS_SECONDS)] = 0.0
 
 
 class CameraRig(SensorRig, kw_only=True):

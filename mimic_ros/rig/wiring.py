@@ -115,7 +115,24 @@ def _route_images(route: Route, entry: CameraRig, default: str, images: ImageFor
     base = (entry.topic or default).removesuffix(COMPRESSED)
     as_given = entry.images == "compressed" and entry.topic
     route.topic = base if route.raw else as_given or base + COMPRESSED
-    route.camera_info = entry.camera_info or f"{base.rpartition('/')[0]}/camera_info"
+    route.camera_info = entry.camera_info or info_topic_beside(base)
+
+
+def image_form(topic: str, *, raw: bool) -> ImageForm | None:
+    """The `images` of a rig entry that keeps such images on this very topic."""
+    if raw:
+        return "raw"
+    return None if topic.endswith(COMPRESSED) else "compressed"
+
+
+def info_topic_beside(image_topic: str) -> str:
+    """Where image_transport looks for a camera's CameraInfo."""
+    return f"{image_topic.removesuffix(COMPRESSED).rpartition('/')[0]}/camera_info"
+
+
+def is_static_topic(topic: str) -> bool:
+    """Whether what a topic says holds for all time, as on /tf_static."""
+    return topic.endswith("_static")
 
 
 def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
@@ -134,35 +151,40 @@ def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
     world, vehicle, display = astuple(wiring.frames)
     if len({world, vehicle, display}) < 3:
         raise MimicError(f"{loaded.path}: frames: two have the same name; give each its own")
-    owners: dict[str, Sensor] = {}
+    owners = FrameOwners(wiring.frames)
     for sensor, route in zip(scene.sensors, wiring.routes, strict=True):
-        other = owners.setdefault(route.frame, sensor)
-        mounting = np.eye(4) if route.frame == vehicle else other.extrinsics
-        shared = other is not sensor or route.frame == vehicle
-        if route.frame in (world, display) or (
-            shared and not same_place(sensor, mounting, rigid=route.rigid)
-        ):
+        if not owners.claim(route.frame, sensor, rigid=route.rigid):
             problem = (
                 f"{sensor.name} shares the frame {route.frame} with something in another place"
             )
             raise MimicError(f"{loaded.path}: {problem}; give it a frame of its own")
 
 
-def same_place(sensor: Sensor, mounting: object, *, rigid: bool) -> bool:
-    """Whether a sensor may share a frame that has this mounting."""
-    if sensor.trajectory is not None and not rigid:
-        return False
-    if sensor.extrinsics is None or not isinstance(mounting, np.ndarray):
-        return sensor.extrinsics is mounting
-    return bool(np.allclose(sensor.extrinsics, mounting, rtol=0, atol=1e-9))
+class FrameOwners:
+    """Sensors may share a frame, also with the vehicle, only if they are in one place."""
+
+    def __init__(self, names: FrameNames) -> None:
+        self._names, self._first = names, dict[str, Sensor]()
+
+    def claim(self, frame: str, sensor: Sensor, *, rigid: bool) -> bool:
+        """Whether a sensor may have a frame."""
+        if frame in (self._names.world, self._names.display):
+            return False
+        first = self._first.setdefault(frame, sensor)
+        if first is sensor and frame != self._names.vehicle:
+            return True
+        if sensor.trajectory is not None and not rigid:
+            return False
+        mounting = np.eye(4) if frame == self._names.vehicle else first.extrinsics
+        if sensor.extrinsics is None or mounting is None:
+            return sensor.extrinsics is mounting
+        return bool(np.allclose(sensor.extrinsics, mounting, rtol=0, atol=1e-9))
 
 
 def rig_for(scene: Scene, loaded: LoadedRig, chosen: Sequence[bool]) -> Rig:
     """The rig with exactly one entry for each chosen sensor, in order."""
-    rig, kept = (
-        replace(loaded.rig, defaults=Defaults(), cameras={}, lidars={}, radars={}),
-        keep_sensors(scene, chosen),
-    )
+    rig = replace(loaded.rig, defaults=Defaults(), cameras={}, lidars={}, radars={})
+    kept = keep_sensors(scene, chosen)
     entries = compress(rig_entries(scene, loaded), chosen)
     for sensor, key, entry in zip(kept.sensors, rig_keys(kept), entries, strict=True):
         getattr(rig, f"{sensor.kind}s")[key] = entry

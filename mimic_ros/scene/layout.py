@@ -16,7 +16,7 @@ from mimic_ros.scene.model import Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.scene.ply import ply_parts
 
-LIGHTS_FILE = "traffic_lights.osi"
+LIGHTS_FILE, LIGHTS_MCAP = "traffic_lights.osi", "traffic_lights.mcap"
 
 _WORTH_A_THREAD = 20_000  # Bytes a frame. With less, threads mostly wait for the GIL.
 
@@ -109,5 +109,5 @@ def _store_lights(source: Path, folder: Path) -> Path:
             append_to_trace(file, source.make())
         return folder / LIGHTS_FILE
     next(read_trace(source), None)  # Names a file that is missing or is no trace.
-    name = "traffic_lights.mcap" if source.suffix.lower() == ".mcap" else LIGHTS_FILE
+    name = LIGHTS_MCAP if source.suffix.lower() == ".mcap" else LIGHTS_FILE
     return Path(shutil.copyfile(source, folder / name))

@@ -295,6 +295,11 @@ class Scene(_Part, kw_only=True, eq=False):
         sensors = self.ego_vehicle.sensors
         return [*sensors.cameras, *(sensors.lidars or ()), *(sensors.radars or ())]
 
+    @property
+    def frame_count(self) -> int:
+        """How many images and clouds it has."""
+        return sum(len(frames_of(sensor)) for sensor in self.sensors)
+
     def instants(self, timestamps: Floats | Sequence[float]) -> Integers:
         """Timestamps of this scene as nanoseconds, origin included."""
         return to_nanoseconds(timestamps) + self.time_origin_ns

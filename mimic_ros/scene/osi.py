@@ -14,7 +14,7 @@ from osi3.osi_sensordata_pb2 import SensorData
 from mimic_ros.errors import MimicError
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import euler_from_matrix, matrices_from_poses, matrix_from_euler
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.osi_files import read_trace
 
@@ -32,7 +32,7 @@ class LightTrace:
         for number, (message, stored) in enumerate(read_trace(path)):
             detected = message if isinstance(message, SensorData) else _as_detections(message, ego)
             instant = instant_of(detected.timestamp)
-            if not detected.HasField("timestamp") or not 0 <= instant < 2**31 * SECOND:
+            if not detected.HasField("timestamp") or not 0 <= instant < ROS_SECONDS * SECOND:
                 problem = f"message {number} has no timestamp that ROS can hold"
                 raise MimicError(f"{path}: {problem}; stamp each with seconds from 0 to 2^31")
             data = stored if detected is message else detected.SerializeToString()

@@ -77,13 +77,18 @@ class PointTime(NamedTuple):
             points[self.name] = values.astype(np.int64) + whole
 
 
-def find_point_time(points: Points, stamp: int) -> PointTime | None:
-    """The field that times the points of a cloud whose header says `stamp`, if one does."""
-    fields = {
+def scalar_fields(points: Points) -> dict[str, str]:
+    """The fields that hold one number, by their names in lower case and without CloudCompare's prefix."""
+    return {
         name.lower().removeprefix("scalar_"): name
         for name in points.dtype.names or ()
         if not points.dtype[name].shape
     }
+
+
+def find_point_time(points: Points, stamp: int) -> PointTime | None:
+    """The field that times the points of a cloud whose header says `stamp`, if one does."""
+    fields = scalar_fields(points)
     for seconds, nanoseconds in _SPLIT_NAMES:
         if seconds in fields and nanoseconds in fields:
             near = abs(_typical(points, fields[seconds]) * SECOND - stamp) <= 2 * _NEAR

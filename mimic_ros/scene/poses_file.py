@@ -9,6 +9,7 @@ import numpy as np
 
 from mimic_ros.errors import MimicError, reading
 from mimic_ros.geometry.poses import normalised, usable
+from mimic_ros.geometry.time import ROS_SECONDS
 from mimic_ros.geometry.track import Track
 
 _COLUMNS = "timestamp tx ty tz qx qy qz qw"
@@ -34,7 +35,7 @@ def read_tum(path: Path) -> Track:
                 pose = []
             if len(pose) != 7:
                 raise MimicError(f"{path}: line {number} is not 8 numbers; write `{_COLUMNS}`")
-            if not (seconds.is_finite() and abs(seconds) < 2**31):
+            if not (seconds.is_finite() and abs(seconds) < ROS_SECONDS):
                 raise MimicError(
                     f"{path}: line {number}: {words[0][:30]} is not a time in seconds; convert the column"
                 )

@@ -79,10 +79,8 @@ def pinhole_for(lens: Lens, view: View) -> Lens:
     if lens.distortion:
         focal, width, height, angle = lens.fx, lens.width, lens.height, view.fov_degrees
     else:
-        focal, angle = (
-            lens.fx / math.pi * (2 if lens.model.startswith("vr180") else 1),
-            view.fov_degrees or _PANORAMA_VIEW,
-        )
+        focal = lens.fx / math.pi * (2 if lens.model.startswith("vr180") else 1)
+        angle = view.fov_degrees or _PANORAMA_VIEW
         width = min(max(round(2 * focal * math.tan(math.radians(angle) / 2)), 4), lens.width)
         height = width * 3 // 4
     scale = view.width / width if view.width else view.height / height if view.height else 1.0
@@ -111,10 +109,8 @@ class _Warp:
 
         source, target = self._source, self._target
         seen = np.empty((target.height, target.width, 2), np.float32)
-        size, across = (
-            np.array([source.width, source.height]),
-            (np.arange(target.width) + 0.5 - target.cx) / target.fx,
-        )
+        size = np.array([source.width, source.height])
+        across = (np.arange(target.width) + 0.5 - target.cx) / target.fx
         for top in range(0, target.height, _ROWS_AT_ONCE):
             down = (
                 np.arange(top, min(top + _ROWS_AT_ONCE, target.height)) + 0.5 - target.cy

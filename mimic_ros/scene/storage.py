@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from mimic_ros.errors import Fault, FaultsError
 from mimic_ros.output import staged
-from mimic_ros.scene.layout import LIGHTS_FILE, lay_out
+from mimic_ros.scene.layout import LIGHTS_FILE, LIGHTS_MCAP, lay_out
 from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
 from mimic_ros.scene.places import placed_frames
@@ -18,7 +18,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 SCENE_FILE = "scene.json"
 RIG_FILE = "rig.yaml"
-_OUR_ENTRIES = {SCENE_FILE, RIG_FILE, LIGHTS_FILE, "traffic_lights.mcap", ".DS_Store"}
+_OUR_ENTRIES = {SCENE_FILE, RIG_FILE, LIGHTS_FILE, LIGHTS_MCAP, ".DS_Store"}
 _OUR_FOLDERS = {"cameras", "lidars", "radars"}
 
 

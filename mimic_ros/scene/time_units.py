@@ -6,11 +6,11 @@ import numpy as np
 
 from mimic_ros.errors import Fault
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.places import placed_sensors, placed_trajectories
 
-_LAST_ROS_SECOND = 2**31 - 1
+_LAST_ROS_SECOND = ROS_SECONDS - 1
 _UNITS = (("milliseconds", 1e3), ("microseconds", 1e6), ("nanoseconds", 1e9))
 
 

@@ -29,10 +29,8 @@ def vehicle_sources(plan: Plan) -> Iterator[Source]:
     names, vehicle, ego = plan.wiring.topics, plan.wiring.frames.vehicle, plan.ego
     if not (names.velocity_report or names.acceleration):
         return
-    rows, twists = (
-        plan.window.rows(ego.instants),
-        body_twists(plan.scene.ego_vehicle.trajectory, ego),
-    )
+    rows = plan.window.rows(ego.instants)
+    twists = body_twists(plan.scene.ego_vehicle.trajectory, ego)
     instants, speeds = ego.instants[rows], twists[rows][:, [0, 1, 5]].clip(-1e30, 1e30)
     if names.velocity_report:
         topic = Topic(names.velocity_report, definitions.VELOCITY_REPORT)
@@ -116,11 +114,9 @@ def signal_sources(plan: Plan) -> Iterator[Source]:
 
     installed = plan.options.live.predictions if plan.options.live else None
     old = not (plan.rig.traffic_signals.predictions if installed is None else installed)
-    topic, states, due = (
-        types.Topic(name, definitions.SIGNALS, old=old),
-        LightStates(trace),
-        np.unique(plan.window.inside(trace.instants)),
-    )
+    topic = types.Topic(name, definitions.SIGNALS, old=old)
+    states = LightStates(trace)
+    due = np.unique(plan.window.inside(trace.instants))
 
     def render(index: int, clock: TimeMap) -> Sequence[Message]:
         lights = [

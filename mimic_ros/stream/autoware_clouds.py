@@ -76,24 +76,18 @@ def merged_source(plan: Plan, topic_name: str, lidars: Sequence[AutowareLidar]) 
     if not lidars:
         return None
     lead = max(lidars, key=lambda each: len(each.feed.frames)).feed.sweeps
-    reach, parts = (
-        usual_step(lead.middles) or SECOND // 10,
-        [list[tuple[AutowareLidar, int]]() for _ in lead.middles],
-    )
-    stamps, due, borders = (
-        lead.starts.copy(),
-        lead.ends.copy(),
-        lead.middles[:-1] + np.diff(lead.middles) // 2,
-    )
+    reach = usual_step(lead.middles) or SECOND // 10
+    parts = [list[tuple[AutowareLidar, int]]() for _ in lead.middles]
+    stamps = lead.starts.copy()
+    due = lead.ends.copy()
+    borders = lead.middles[:-1] + np.diff(lead.middles) // 2
     for lidar in lidars:
         sweeps = lidar.feed.sweeps
         for index, row in enumerate(np.searchsorted(borders, sweeps.middles).tolist()):
             if abs(sweeps.middles[index] - lead.middles[row]) <= reach:
                 parts[row].append((lidar, index))
-                stamps[row], due[row] = (
-                    min(stamps[row], sweeps.starts[index]),
-                    max(due[row], sweeps.ends[index]),
-                )
+                stamps[row] = min(stamps[row], sweeps.starts[index])
+                due[row] = max(due[row], sweeps.ends[index])
     topic, vehicle = Topic(topic_name, types.CLOUD), plan.wiring.frames.vehicle
 
     def render(row: int, clock: TimeMap) -> Sequence[Message]:
@@ -114,10 +108,8 @@ def _in_vehicle(plan: Plan, lidar: AutowareLidar, index: int, stamp: int) -> Poi
     x, y, z = (points[axis] for axis in "xyz")
     # What hit the vehicle itself would be an obstacle that never leaves.
     if not (beyond := x * x + y * y + z * z > (lidar.lidar.min_cut_off_range or 0) ** 2).all():
-        points, offsets = (
-            points.view("V16")[beyond].view(XYZIRC),
-            None if offsets is None else offsets[beyond],
-        )
+        points = points.view("V16")[beyond].view(XYZIRC)
+        offsets = None if offsets is None else offsets[beyond]
     (vehicle,), (placed,) = plan.ego.at(np.array([stamp]))
     (sensor,), (posed,) = mount.to_world(np.array([own_stamp]))
     if placed and posed and offsets is not None and len(points):

@@ -8,6 +8,7 @@ from mimic_ros.rig.model import Rig
 from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.stream.assembler import discovery
+from mimic_ros.stream.assembler.findings import DERIVED, EXCLUDED, UNSELECTED
 from mimic_ros.stream.received import NEEDS
 
 
@@ -29,9 +30,7 @@ def topics_to_record(
         for topic, kind in offered.items()
         if kind in NEEDS and topic in only.get(kind, (topic,))
     }
-    verdicts: dict[str, str | None] = {
-        topic: "excluded by the rig" for topic in usable if rig.excludes(topic)
-    }
+    verdicts: dict[str, str | None] = {topic: EXCLUDED for topic in usable if rig.excludes(topic)}
     if manifest:
         verdicts = {
             topic: reason
@@ -54,20 +53,16 @@ def topics_to_record(
             if topic in discovery.rig_topics(entry.topic, candidates)
         }
         known_as = names or {discovery.sensor_name(topic, kind)}
-        verdicts[topic] = (
-            None if sensors is None or known_as & set(sensors) else "not among --sensors"
-        )
+        verdicts[topic] = None if sensors is None or known_as & set(sensors) else UNSELECTED
     return dict.fromkeys(usable) | choice.left | verdicts
 
 
 def _own_verdicts(manifest: Manifest, sensors: Collection[str] | None) -> dict[str, str | None]:
-    verdicts: dict[str, str | None] = dict.fromkeys(manifest.repeated, "derived from other topics")
+    verdicts: dict[str, str | None] = dict.fromkeys(manifest.repeated, DERIVED)
     for sensor, token, route in zip(
         manifest.scene.sensors, sensor_tokens(manifest.scene), manifest.wiring.routes, strict=True
     ):
         wanted = sensors is None or sensor.name in sensors or token in sensors
         verdicts[route.topic.removesuffix(COMPRESSED)] = f"the same camera as {route.topic}"
-        verdicts[route.topic] = verdicts[route.pose_topic] = (
-            None if wanted else "not among --sensors"
-        )
+        verdicts[route.topic] = verdicts[route.pose_topic] = None if wanted else UNSELECTED
     return verdicts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from mimic_ros.errors import MimicError, UsageError, require_choice, suggestion
-from mimic_ros.geometry.time import FOREVER, Window, format_instant, to_nanoseconds
+from mimic_ros.geometry.time import FOREVER, ROS_SECONDS, Window, format_instant, to_nanoseconds
 from mimic_ros.rig.model import ImageForm
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.names import sensor_tokens
@@ -23,7 +23,7 @@ class Selection:
     sensors: Sequence[str] | str | None = None
 
     def __post_init__(self) -> None:
-        if not 0 <= self.start < 2**31:
+        if not 0 <= self.start < ROS_SECONDS:
             raise UsageError(
                 f"--start is {self.start}; give seconds from the first instant, 0 or more"
             )
@@ -41,7 +41,7 @@ class Selection:
         if start > last:
             problem = f"lasts {format_instant(last - first)} s, so nothing follows --start"
             raise MimicError(f"{source}: {problem}; give seconds from the first instant")
-        endless = self.duration is None or self.duration >= 2**31
+        endless = self.duration is None or self.duration >= ROS_SECONDS
         end = FOREVER if endless else start + int(to_nanoseconds(self.duration or 0))
         return Window(start if self.start else -FOREVER, min(end, FOREVER))
 

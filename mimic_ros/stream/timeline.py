@@ -36,10 +36,8 @@ class Timeline:
             min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
         )
         actors, lights = ActorFeed(plan), self._light_sources()
-        name, lidars = (
-            plan.wiring.topics.merged_cloud,
-            [feed.autoware for feed in self.feeds if feed.autoware],
-        )
+        name = plan.wiring.topics.merged_cloud
+        lidars = [feed.autoware for feed in self.feeds if feed.autoware]
         merged = merged_source(plan, name, lidars) if name else None
         sources = [
             *poses.transform_sources(

@@ -65,10 +65,8 @@ class Stage:
 
     def shot(self, sensor: int, index: int) -> Shot:
         """One frame, with the pose that its pixels or points are in."""
-        frame, instant = (
-            frames_of(self.sensors[sensor])[index],
-            int(self.frame_instants[sensor][index]),
-        )
+        frame = frames_of(self.sensors[sensor])[index]
+        instant = int(self.frame_instants[sensor][index])
         offset = (
             getattr(frame, "stamp_offset", 0)
             if getattr(frame, "egomotion_compensated", False)

@@ -54,10 +54,8 @@ class Previewer:
         for index, camera in enumerate(self._cameras):
             row, column = divmod(index, self._columns)
             panel = self._camera(index, camera, instant)
-            top, left = (
-                row * height + (height - len(panel)) // 2,
-                column * width + (width - panel.shape[1]) // 2,
-            )
+            top = row * height + (height - len(panel)) // 2
+            left = column * width + (width - panel.shape[1]) // 2
             picture[top : top + len(panel), left : left + panel.shape[1]] = panel
         row, column = divmod(len(self._cameras), self._columns)
         top, left = (
@@ -71,10 +69,8 @@ class Previewer:
         return picture
 
     def _camera(self, sensor: int, camera: Camera, instant: int) -> Picture:
-        name, index = (
-            camera.name if camera.name.isascii() else self._names[sensor],
-            self._stage.nearest(sensor, instant),
-        )
+        name = camera.name if camera.name.isascii() else self._names[sensor]
+        index = self._stage.nearest(sensor, instant)
         if index is None:
             caption(panel := blank(*self._cell), f"{name}: no image now")
             return panel
@@ -138,14 +134,10 @@ class Previewer:
             return panel
         # The vehicle heads along the panel's longer side.
         heading = math.atan2(vehicle[1, 0], vehicle[0, 0]) - (math.pi / 2 if height >= width else 0)
-        scale, (cosine, sine) = (
-            max(width, height) / 2 / _ABOVE,
-            (math.cos(heading), math.sin(heading)),
-        )
-        turn, middle = (
-            scale * np.array([[cosine, sine], [sine, -cosine]]),
-            transformed(vehicle, np.array([12.0, 0, 0])),
-        )
+        scale = max(width, height) / 2 / _ABOVE
+        (cosine, sine) = (math.cos(heading), math.sin(heading))
+        turn = scale * np.array([[cosine, sine], [sine, -cosine]])
+        middle = transformed(vehicle, np.array([12.0, 0, 0]))
 
         def project(points: Floats) -> Floats:
             return np.asarray((points[..., :2] - middle[:2]) @ turn + (width / 2, height / 2))

@@ -9,7 +9,7 @@ import yaml
 from mimic_ros.errors import MimicError
 from mimic_ros.messages import types
 from mimic_ros.messages.camera_info import ros_model
-from mimic_ros.rig.wiring import COMPRESSED
+from mimic_ros.rig.wiring import COMPRESSED, info_topic_beside
 from mimic_ros.scene.model import Camera
 from mimic_ros.scene.ply import read_ply
 from mimic_ros.stream.sensors import SensorFeed
@@ -160,7 +160,7 @@ def _camera(feed: SensorFeed, *, enabled: bool) -> dict[str, Any]:
         and ros_model(lens)
         and not (lens.distortion.terms or lens.distortion.fisheye)
     )
-    beside = feed.route.camera_info == f"{raw.rpartition('/')[0]}/camera_info"
+    beside = feed.route.camera_info == info_topic_beside(raw)
     name = f"{feed.sensor.name} (camera)"
     if pinhole and beside and (feed.mount.moves or feed.mount.fixed is not None):
         overlay = {

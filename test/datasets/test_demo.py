@@ -68,10 +68,8 @@ def test_doppler_of_parked_cars_is_the_vehicles_own_speed(bag):
 
 
 def colour_at(bag, camera, world_point):
-    info, image = (
-        bag[f"/cameras/{camera}/camera_info"][0],
-        bag[f"/cameras/{camera}/image_raw/compressed"][0],
-    )
+    info = bag[f"/cameras/{camera}/camera_info"][0]
+    image = bag[f"/cameras/{camera}/image_raw/compressed"][0]
     point = (bag.tf().lookup(info.header.frame_id, "map", stamp(info)) @ world_point)[
         None, None, :3
     ].copy()

@@ -26,10 +26,8 @@ def own_copy(data, tmp_path):
 
 
 def test_the_drive_is_the_kitti_scene(data, drive, tmp_path):
-    got, expected = (
-        save_scene(read_source(drive), tmp_path / "scene"),
-        read_source(data / "scenes/kitti_0001"),
-    )
+    got = save_scene(read_source(drive), tmp_path / "scene")
+    expected = read_source(data / "scenes/kitti_0001")
     for one, other in zip(got.sensors, expected.sensors, strict=True):
         assert (one.id, one.name, repr(one.intrinsics)[:90]) == (
             other.id,
@@ -68,10 +66,8 @@ def test_the_drive_is_the_kitti_scene(data, drive, tmp_path):
 
 
 def test_its_bag_agrees_with_pykitti(data, drive, tmp_path):
-    theirs, bag = (
-        pykitti.raw(str(data / "kitti"), DAY, "0001"),
-        Bag(scene_to_bag(drive, tmp_path / "bag").path),
-    )
+    theirs = pykitti.raw(str(data / "kitti"), DAY, "0001")
+    bag = Bag(scene_to_bag(drive, tmp_path / "bag").path)
     tf = bag.tf()
     for number, name in enumerate(("gray_left", "gray_right", "color_left", "color_right")):
         # pykitti leaves out the few millimetres that P moves a camera in y and z.

@@ -220,10 +220,8 @@ def test_a_scene_must_be_chosen_and_files_stay_inside(root, refused):
 
 
 def test_the_real_sample_is_the_start_of_the_real_scene(data, tmp_path):
-    got, expected = (
-        save_scene(read_source(data / "nuscenes/scene0061_one_sample"), tmp_path / "scene"),
-        read_source(data / "scenes/nuscenes_0061"),
-    )
+    got = save_scene(read_source(data / "nuscenes/scene0061_one_sample"), tmp_path / "scene")
+    expected = read_source(data / "scenes/nuscenes_0061")
     assert len(got.sensors) == 7
     for one, other in zip(got.sensors, expected.sensors, strict=False):
         assert (one.id, one.name, one.intrinsics, got.frame_instants(one)[0]) == (

@@ -66,10 +66,8 @@ def use_everything(draft, start=0.0, origin=0):
     draft.camera("idle", [])
 
     timed = some_points(12, [*XYZI, ("timestamp", "f8"), ("ring", "u2")])
-    timed["timestamp"], timed["x"][2] = (
-        origin / 1e9 + times[4] + np.linspace(-0.04, 0.04, 12),
-        np.nan,
-    )
+    timed["timestamp"] = origin / 1e9 + times[4] + np.linspace(-0.04, 0.04, 12)
+    timed["x"][2] = np.nan
     colours = [(name, "u1") for name in ("red", "green", "blue", "alpha")]
     clouds = [
         draft.cloud(
@@ -130,10 +128,8 @@ def use_everything(draft, start=0.0, origin=0):
     draft.actor("never", [], boxtype="unknown")
     detected = [sensor_data(0) for _ in range(2)]
     for index, message in enumerate(detected):
-        message.timestamp.seconds, message.timestamp.nanos = (
-            origin // 10**9 + max(int(start), 0),
-            index * 10**8,
-        )
+        message.timestamp.seconds = origin // 10**9 + max(int(start), 0)
+        message.timestamp.nanos = index * 10**8
         filled(message.traffic_light.add())
     draft.lights(detected)
     return draft.save()

@@ -176,8 +176,6 @@ class Foreign:
             self.write(f"bag_{self.conversions}"), self.out, config=rig and self.rig(rig), **options
         )
         info = self.summary.info
-        self.said, self.topics = (
-            "\n".join(info.missing + info.notes),
-            {each.topic: each for each in info.topics},
-        )
+        self.said = "\n".join(info.missing + info.notes)
+        self.topics = {each.topic: each for each in info.topics}
         return load_scene(self.summary.scenes[0])

@@ -122,11 +122,9 @@ def test_a_killed_worker_or_an_interrupt_leaves_no_partial_output(tmp_path, vict
 
 @needs_proc
 def test_a_dask_cluster_that_loses_a_worker_gives_every_bag_of_a_local_run(tmp_path):
-    scenes, out, contact = (
-        fleet(tmp_path, 6, frames=4000),
-        tmp_path / "cluster",
-        tmp_path / "scheduler.json",
-    )
+    scenes = fleet(tmp_path, 6, frames=4000)
+    out = tmp_path / "cluster"
+    contact = tmp_path / "scheduler.json"
     common = [
         "--scheduler-file",
         contact,

@@ -58,10 +58,8 @@ def test_a_bag_with_nothing_for_a_scene_is_refused_with_its_topics(
 
 def test_the_jazzy_recording_of_kitti_is_the_kitti_scene(data, tmp_path):
     bag = data / "bags/ros2_jazzy_kitti"
-    got, reference = (
-        load_scene(bag_to_scene(bag, tmp_path / "scene").path),
-        load_scene(data / "scenes/kitti_0001"),
-    )
+    got = load_scene(bag_to_scene(bag, tmp_path / "scene").path)
+    reference = load_scene(data / "scenes/kitti_0001")
     pixels = []
     for camera, lidar in (got.sensors, reference.sensors[2::2]):
         points = ply_points(lidar.lidar_pcds_data[0].filepath)
@@ -77,10 +75,8 @@ def test_the_jazzy_recording_of_kitti_is_the_kitti_scene(data, tmp_path):
     for pair in zip(got.sensors[0].images_data, reference.sensors[2].images_data, strict=True):
         np.testing.assert_array_equal(*(cv2.imread(str(each.filepath)) for each in pair))
 
-    original, again = (
-        Bag(bag),
-        Bag(scene_to_bag(got, tmp_path / "bag", config=tmp_path / "scene/rig.yaml").path),
-    )
+    original = Bag(bag)
+    again = Bag(scene_to_bag(got, tmp_path / "bag", config=tmp_path / "scene/rig.yaml").path)
     for topic in (
         "/kitti/velodyne_points",
         "/kitti/camera_color_left/image_raw",

@@ -107,10 +107,8 @@ def test_wall_time_restamps_everything_alike_through_a_pause(graph, long):
 
 def test_the_services_of_rosbag2_steer_it(graph, long):
     clouds, actors = graph.listen(POINTS, types.CLOUD), graph.listen("/actors", types.DETECTIONS)
-    statics, markers = (
-        graph.listen("/tf_static", types.TRANSFORMS),
-        graph.listen("/actors/markers", types.MARKERS),
-    )
+    statics = graph.listen("/tf_static", types.TRANSFORMS)
+    markers = graph.listen("/actors/markers", types.MARKERS)
     player = graph.cli("play", long, "--paused")
     graph.said(player, "Paused")
     assert ask(graph, "play_next").success

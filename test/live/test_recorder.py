@@ -204,10 +204,8 @@ def test_a_full_disk_is_one_line_and_the_journal_recovers(graph, tmp_path):
 
 
 def test_losses_and_silence_reach_diagnostics_and_the_summary(graph, tmp_path):
-    driver, reports = (
-        Driver(graph),
-        graph.listen("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray"),
-    )
+    driver = Driver(graph)
+    reports = graph.listen("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
     recorder = graph.cli("record", tmp_path / "out")
     driver.matched().drive(5)
     recorder.popen.send_signal(signal.SIGSTOP)

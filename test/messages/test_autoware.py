@@ -82,10 +82,8 @@ def test_the_merged_cloud_is_deskewed_in_base_link_at_the_rear_axle(draft):
             min_cut_off_range=1,
             lidar_pcds_data=[draft.cloud(time, points), draft.cloud(time + 0.1, points)],
         )
-    bag, buffer = (
-        draft.bag(config=draft.rig(SHIPPED.replace("[0, 0, 0]", "[-1.4, 0, -0.3]"))),
-        TfBuffer(),
-    )
+    bag = draft.bag(config=draft.rig(SHIPPED.replace("[0, 0, 0]", "[-1.4, 0, -0.3]")))
+    buffer = TfBuffer()
     for entry in bag.entries:
         buffer.hear(entry.topic, entry.message)
         if entry.topic == MERGED:
@@ -257,10 +255,8 @@ def test_our_autoware_bag_gives_back_poses_actors_and_lights(demo_scene, draft, 
 @pytest.mark.parametrize("predictions", ["true", "false"])
 def test_a_bag_of_autowares_own_topics_converts(demo_scene, draft, tmp_path, predictions):
     rig = draft.rig(GROUPS.replace("predictions: true", f"predictions: {predictions}"))
-    bag, theirs = (
-        Bag(scene_to_bag(demo_scene, tmp_path / "ours", config=rig).path),
-        Foreign(tmp_path / "theirs"),
-    )
+    bag = Bag(scene_to_bag(demo_scene, tmp_path / "ours", config=rig).path)
+    theirs = Foreign(tmp_path / "theirs")
     assert hasattr(bag[SIGNALS][0].traffic_light_groups[0], "predictions") == (
         predictions == "true"
     )

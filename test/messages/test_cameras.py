@@ -30,10 +30,8 @@ def info_of(draft, model, terms, **flags):
     distortion = {name: TERMS[name] for name in terms.split()}
     draft.camera(camera_model=model, distortion_parameters=distortion)["images_data"][0] |= flags
     bag = draft.bag()
-    (info,), (image,) = (
-        bag["/cameras/front/camera_info"],
-        bag["/cameras/front/image_raw/compressed"],
-    )
+    (info,) = bag["/cameras/front/camera_info"]
+    (image,) = bag["/cameras/front/image_raw/compressed"]
     assert info.header == image.header
     assert (info.header.frame_id, info.width, info.height) == ("front_optical", 32, 24)
     return info, bag.notes

@@ -50,10 +50,8 @@ def with_targets(draft, model, suffix="png"):
 
 
 def assert_on_target(bag):
-    (info,), (image,) = (
-        bag["/cameras/front/camera_info"],
-        bag["/cameras/front/image_rect/compressed"],
-    )
+    (info,) = bag["/cameras/front/camera_info"]
+    (image,) = bag["/cameras/front/image_rect/compressed"]
     pixels = cv2.imdecode(image.data, cv2.IMREAD_UNCHANGED).astype(float)
     assert (pixels.shape, info.distortion_model, info.d.any(), info.k[1]) == (
         (info.height, info.width),

@@ -130,11 +130,9 @@ def _light_detections(camera: model.Camera, times: Floats) -> Iterator[bytes]:
                 np.linalg.solve(vehicle @ mounting, matrix_from_euler(centre, (0, 0, np.pi))),
             )
             size, error = light.base.dimension, light.base_rmse.position
-            size.length, size.width, size.height = (
-                0.1,
-                2 * street.BULB_RADIUS,
-                2 * street.BULB_RADIUS,
-            )
+            size.length = 0.1
+            size.width = 2 * street.BULB_RADIUS
+            size.height = 2 * street.BULB_RADIUS
             error.x, error.y, error.z = 0.3, 0.05, 0.05
             state = light.candidate.add(probability=1.0).classification
             state.color, state.icon = getattr(state, f"COLOR_{colour.upper()}"), state.ICON_NONE

@@ -205,16 +205,12 @@ def solids_at(time: float) -> list[Solid]:
 def ego_motion(times: Floats) -> tuple[Floats, Floats, Floats]:
     """Rear-axle poses (N, 4, 4), linear and angular velocities: it slows for the red light."""
     beat, sway = np.pi / 3, 0.9
-    x, vx, ax = (
-        7 * times + 3 / beat * np.sin(beat * times),
-        7 + 3 * np.cos(beat * times),
-        -3 * beat * np.sin(beat * times),
-    )
-    y, vy, ay = (
-        -1.6 + 0.3 * np.sin(sway * times),
-        0.3 * sway * np.cos(sway * times),
-        -0.3 * sway**2 * np.sin(sway * times),
-    )
+    x = 7 * times + 3 / beat * np.sin(beat * times)
+    vx = 7 + 3 * np.cos(beat * times)
+    ax = -3 * beat * np.sin(beat * times)
+    y = -1.6 + 0.3 * np.sin(sway * times)
+    vy = 0.3 * sway * np.cos(sway * times)
+    ay = -0.3 * sway**2 * np.sin(sway * times)
     yaw, zero = np.arctan2(vy, vx), np.zeros_like(times)
     matrices = np.tile(np.eye(4), (len(times), 1, 1))
     matrices[:, 0, 0] = matrices[:, 1, 1] = np.cos(yaw)

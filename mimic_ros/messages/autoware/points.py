@@ -5,6 +5,7 @@ import numpy as np
 from mimic_ros.geometry.arrays import DType, Floats, Points
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.scene.lidar_intrinsics import ring_field
+from mimic_ros.scene.point_times import scalar_fields
 
 XYZIRC = np.dtype(
     [
@@ -31,11 +32,7 @@ _INTENSITY_NAMES = ("intensity", "reflectivity", "reflectance", "i")
 
 
 def _intensities(points: Points) -> Floats | None:
-    names = {
-        name.lower().removeprefix("scalar_"): name
-        for name in points.dtype.names or ()
-        if not points.dtype[name].shape
-    }
+    names = scalar_fields(points)
     return next((points[names[each]] for each in _INTENSITY_NAMES if each in names), None)
 
 
@@ -74,10 +71,8 @@ def add_polar(points: Points, seconds: Floats | None) -> None:
     x, y, z = (np.ascontiguousarray(points[axis]) for axis in "xyz")
     with np.errstate(all="ignore"):
         square = x * x + y * y
-        points["azimuth"], points["elevation"], points["distance"] = (
-            np.arctan2(y, x),
-            np.arctan2(z, np.sqrt(square)),
-            np.sqrt(square + z * z),
-        )
+        points["azimuth"] = np.arctan2(y, x)
+        points["elevation"] = np.arctan2(z, np.sqrt(square))
+        points["distance"] = np.sqrt(square + z * z)
         if seconds is not None:
             points["time_stamp"] = np.fmax(seconds, 0) * SECOND + 0.5

@@ -100,10 +100,8 @@ class SignalDecoder:
         result.sensor_id.value = 0
         for group in message.traffic_light_groups:
             for element in group.elements:
-                light, key = (
-                    result.traffic_light.add(),
-                    (group.traffic_light_group_id, element.color, element.shape),
-                )
+                light = result.traffic_light.add()
+                key = (group.traffic_light_group_id, element.color, element.shape)
                 light.header.tracking_id.value = self.bulbs.setdefault(key, len(self.bulbs) + 1)
                 light.header.existence_probability = element.confidence
                 state = light.candidate.add(probability=1.0).classification

@@ -10,6 +10,7 @@ from mimic_ros.errors import DamagedError, counted
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import compose
 from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.geometry.track import usable_track
 from mimic_ros.messages import types
 from mimic_ros.messages.actors import decode_detections
 from mimic_ros.messages.autoware.definitions import TRACKED_OBJECTS
@@ -19,7 +20,7 @@ from mimic_ros.scene.model import Actor
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.stream.assembler.context import Context, Ego
 from mimic_ros.stream.assembler.payloads import read_message
-from mimic_ros.stream.assembler.streams import Bulk, Series
+from mimic_ros.stream.assembler.streams import Bulk
 from mimic_ros.stream.assembler.tf_tree import is_world_name
 
 _DECODERS = {types.DETECTIONS: decode_detections, TRACKED_OBJECTS: decode_tracked_objects}
@@ -107,16 +108,12 @@ def _frames_in_world(context: Context, bulk: Bulk, ego: Ego) -> tuple[Floats, Fl
     frames = np.array([shape.frame for shape in bulk.shapes], object)
     for frame in set(frames):
         rows: Integers = np.flatnonzero(frames == frame)
-        stamps, world = (
-            bulk.stamps[rows],
-            ego.world or (frame if not len(ego.track) and is_world_name(frame) else ""),
-        )
+        stamps = bulk.stamps[rows]
+        world = ego.world or (frame if not len(ego.track) and is_world_name(frame) else "")
         poses[rows], known[rows] = context.tree.lookup(world, frame, stamps)
         if not known[rows].any():
-            (vehicle, vehicle_known), (relative, joined) = (
-                ego.track.at(stamps),
-                context.tree.lookup(ego.vehicle, frame, stamps),
-            )
+            (vehicle, vehicle_known) = ego.track.at(stamps)
+            (relative, joined) = context.tree.lookup(ego.vehicle, frame, stamps)
             poses[rows], known[rows] = compose(vehicle, relative), vehicle_known & joined
     return poses, known
 
@@ -129,6 +126,6 @@ def _actor(
     rows, numbers = rows[kept], numbers[kept]
     numbers[~numbers[:, 3:7].any(axis=1), 6] = 1  # ROS 1 leaves an unset orientation all zero.
     stamps, poses = bulk.stamps[rows], compose(frames2world[rows], numbers[:, :7])
-    track = Series(bulk.topic, bulk.type, stamps, stamps, "", "", poses).track()
+    track = usable_track(stamps, poses)
     label = seen.labels.most_common(1)[0][0]
     return tracked_actor(name, label, track, numbers[:, 7:], context.zero) if len(track) else None

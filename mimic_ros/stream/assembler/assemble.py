@@ -25,7 +25,7 @@ from mimic_ros.stream.assembler.actors import ACTOR_TYPES, find_actors
 from mimic_ros.stream.assembler.context import Context, Ego, Found
 from mimic_ros.stream.assembler.ego import find_ego
 from mimic_ros.stream.assembler.excerpt import complete_stamps
-from mimic_ros.stream.assembler.findings import Findings
+from mimic_ros.stream.assembler.findings import EXCLUDED, Findings
 from mimic_ros.stream.assembler.found_rig import found_rig
 from mimic_ros.stream.assembler.lights import find_lights, find_signals
 from mimic_ros.stream.assembler.payloads import Payloads
@@ -50,7 +50,7 @@ def assemble(
     """The scene in `streams`. `poses` stand in for the bag's own ego poses."""
     for channel in streams.channels:
         if rig.excludes(channel.topic):
-            findings.leave(channel.topic, "excluded by the rig")
+            findings.leave(channel.topic, EXCLUDED)
     for link in streams.links:
         findings.take(link.topic, "transforms")
     if len(streams.manifests) > 1:

@@ -10,6 +10,7 @@ from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.messages.images import ImageShape
 from mimic_ros.rig.model import CameraRig
+from mimic_ros.rig.wiring import info_topic_beside
 from mimic_ros.scene.calibration import Calibration, UnusableError
 from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Camera, ImageData
@@ -82,10 +83,7 @@ def _info_topic(context: Context, bulk: Bulk, shape: ImageShape, entry: CameraRi
     infos = context.streams.calibrations
     if entry.camera_info:
         return entry.camera_info if entry.camera_info in infos else None
-    identity, space = (
-        camera_identity(bulk.topic),
-        bulk.topic.removesuffix("/compressed").rpartition("/")[0],
-    )
+    identity, usual = camera_identity(bulk.topic), info_topic_beside(bulk.topic)
     others = {
         camera_identity(each.topic)
         for each in context.streams.bulks.values()
@@ -93,22 +91,13 @@ def _info_topic(context: Context, bulk: Bulk, shape: ImageShape, entry: CameraRi
     } - {identity}
     # One that is named after another camera is that camera's.
     free = [topic for topic in infos if camera_identity(topic) not in others]
-    sibling = [topic for topic in free if topic == f"{space}/camera_info"]
+    sibling = [topic for topic in free if topic == usual]
     named = [topic for topic in free if camera_identity(topic) == identity]
     framed = [topic for topic in free if shape.frame and infos[topic][-1].frame == shape.frame]
-    beside = (
-        sibling
-        if not any(other[: len(words(space))] == identity[: len(words(space))] for other in others)
-        else []
-    )
-    return next(
-        (
-            found[0]
-            for found in (set(sibling) & set(named) and sibling, named, framed, beside)
-            if found and len(found) == 1
-        ),
-        None,
-    )
+    depth = len(words(usual.rpartition("/")[0]))
+    alone = not any(other[:depth] == identity[:depth] for other in others)
+    choices = ([topic for topic in sibling if topic in named], named, framed, sibling * alone)
+    return next((found[0] for found in choices if len(found) == 1), None)
 
 
 def _in_force(context: Context, bulk: Bulk, topic: str | None) -> list[Calibrated | None]:

@@ -8,7 +8,7 @@ from mimic_ros.errors import counted
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import SECOND, format_instant, usual_step
 from mimic_ros.stream.assembler.findings import Findings
-from mimic_ros.stream.assembler.streams import Timed
+from mimic_ros.stream.assembler.streams import Series, Timed
 
 _LONGEST_LATENCY = 5 * SECOND
 _UNRELATED = 86_400 * SECOND
@@ -102,7 +102,7 @@ def note_disorder(stream: Timed, findings: Findings) -> None:
         findings.note(f"{stream.topic}: {counted(late, 'stamp')} out of order, now sorted")
     if repeated:
         fate = (
-            "the last pose of each is kept" if hasattr(stream, "values") else "every frame is kept"
+            "the last pose of each is kept" if isinstance(stream, Series) else "every frame is kept"
         )
         findings.note(f"{stream.topic}: {counted(repeated, 'stamp')} repeated; {fate}")
 

@@ -8,8 +8,10 @@ from mimic_ros.messages import types
 from mimic_ros.messages.encodings import is_camera_encoding
 from mimic_ros.messages.radar_scans import DOPPLER_NAMES
 from mimic_ros.rig.model import ENTRY_TYPES, Rig
+from mimic_ros.rig.wiring import COMPRESSED
 from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Kind
+from mimic_ros.stream.assembler.findings import EXCLUDED, VIDEO
 from mimic_ros.stream.assembler.tf_tree import is_world_name
 
 IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
@@ -37,7 +39,7 @@ _DERIVED_CLOUD = _set(
     "keypoints features perception localization planning depth"
 )
 _RADAR_FIELDS = {*DOPPLER_NAMES, "rcs", "vx_comp", "velocity", "speed"}
-_VIDEO = re.compile(r"h\.?26[45]|hevc|av1|vp[89]", re.IGNORECASE)
+_VIDEO_CODEC = re.compile(r"h\.?26[45]|hevc|av1|vp[89]", re.IGNORECASE)
 _ADVICE = "add it to `include` to take it"
 
 
@@ -87,7 +89,7 @@ def camera_identity(topic: str) -> tuple[str, ...]:
 
 def sensor_name(topic: str, kind: Kind) -> str:
     """A short name, such as `front` for /sensing/camera/front/image_raw."""
-    *spaces, leaf = topic.removesuffix("/compressed").strip("/").split("/")
+    *spaces, leaf = topic.removesuffix(COMPRESSED).strip("/").split("/")
     generic = _IMAGE_WORDS if kind == "camera" else _CLOUD_WORDS
     parts = [*spaces, "_".join(part for part in leaf.split("_") if part.lower() not in generic)]
     telling = [part for part in parts if part and part.lower() not in _FILLER_WORDS]
@@ -102,9 +104,7 @@ def choose_sensors(candidates: Sequence[Candidate], rig: Rig, keep: Collection[s
         for entry in rig.sensors(kind).values()
         for topic in rig_topics(entry.topic, candidates)
     }
-    choice = Choice(
-        {}, {each.topic: "excluded by the rig" for each in candidates if rig.excludes(each.topic)}
-    )
+    choice = Choice({}, {each.topic: EXCLUDED for each in candidates if rig.excludes(each.topic)})
     open_ = [each for each in candidates if each.topic not in choice.left]
     forced = {
         each.topic
@@ -119,7 +119,7 @@ def choose_sensors(candidates: Sequence[Candidate], rig: Rig, keep: Collection[s
 def rig_topics(stated: str | None, candidates: Iterable[Candidate]) -> list[str]:
     """The topic that a rig entry stands for: itself or, as in image_transport, its compressed form."""
     there = {each.topic for each in candidates}
-    return [topic for topic in (stated, f"{stated}/compressed") if topic in there][:1]
+    return [topic for topic in (stated, f"{stated}{COMPRESSED}") if topic in there][:1]
 
 
 def _why_no_camera(image: Candidate, forced: bool) -> str | None:
@@ -128,8 +128,10 @@ def _why_no_camera(image: Candidate, forced: bool) -> str | None:
     )
     if "compresseddepth" in f"{image.topic} {image.encoding}".lower() or (depth and not forced):
         return "a depth image, not a camera"
-    if _VIDEO.search(image.encoding) or _VIDEO.fullmatch(image.topic.rpartition("/")[2]):
-        return "a video stream; republish it as images"
+    if _VIDEO_CODEC.search(image.encoding) or _VIDEO_CODEC.fullmatch(
+        image.topic.rpartition("/")[2]
+    ):
+        return VIDEO
     if not image.decodable or (
         image.type == types.IMAGE and image.encoding and not is_camera_encoding(image.encoding)
     ):

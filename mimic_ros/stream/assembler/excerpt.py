@@ -11,7 +11,7 @@ import numpy as np
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import ALWAYS, FOREVER, SECOND, Window
 from mimic_ros.messages import types
-from mimic_ros.rig.wiring import DETAILS, MANIFEST
+from mimic_ros.rig.wiring import DETAILS, MANIFEST, is_static_topic
 from mimic_ros.scene.model import Scene
 from mimic_ros.stream.assembler.streams import Streams, Timed
 from mimic_ros.stream.received import Channel, Excerpt
@@ -33,9 +33,7 @@ def plan_excerpt(received: Window, counts: Mapping[Channel, int], wanted: Window
     whole = {
         channel
         for channel, count in counts.items()
-        if count * _MARGIN <= length
-        or channel.topic == MANIFEST
-        or channel.topic.endswith("_static")
+        if count * _MARGIN <= length or channel.topic == MANIFEST or is_static_topic(channel.topic)
     }
     return Excerpt(head, middle, whole, set(counts) - whole)
 

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 from mimic_ros.errors import counted
 from mimic_ros.stream.received import Channel
 
+# Reasons for leaving a topic that are found in more than one place.
+EXCLUDED = "excluded by the rig"
+UNSELECTED = "not among --sensors"
+DERIVED = "derived from other topics"
+VIDEO = "a video stream; republish it as images"
+
 
 @dataclass(frozen=True)
 class TopicFinding:
@@ -87,7 +93,7 @@ class Findings:
             return self._verdicts[channel.topic]
         words = f"{channel.topic} {channel.type}".lower()
         if "ffmpeg" in words or "video" in words or "theora" in words:
-            return False, "a video stream; republish it as images"
+            return False, VIDEO
         if "packet" in words or "velodynescan" in words or "livox" in channel.type:
             return False, "a driver's own format; run the driver on it to get PointCloud2"
         return False, "a scene has no place for it"

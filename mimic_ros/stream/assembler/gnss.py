@@ -7,7 +7,7 @@ from mimic_ros.errors import counted
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.geodesy import local_frames
 from mimic_ros.geometry.poses import IDENTITY_POSE, compose, invert, rotate
-from mimic_ros.geometry.track import Track, time_order
+from mimic_ros.geometry.track import NO_TRACK, Track, time_order, usable_track
 from mimic_ros.messages import types
 from mimic_ros.scene.model import GeodeticOrigin
 from mimic_ros.stream.assembler.context import Context, Ego
@@ -57,8 +57,7 @@ def gnss_ego(context: Context, fixes: Series, vehicle: str) -> Ego | None:
 
 
 def _orientations(context: Context) -> tuple[Series | None, Track]:
-    wanted, best = context.rig.poses.imu, None
-    track = Track(np.empty(0, np.int64), np.empty((0, 7)))
+    wanted, best, track = context.rig.poses.imu, None, NO_TRACK
     for imu in context.streams.series:
         if imu.type == types.IMU and wanted in (None, imu.topic):
             poses = np.pad(imu.values[:, :4], ((0, 0), (3, 0)))
@@ -67,7 +66,7 @@ def _orientations(context: Context) -> tuple[Series | None, Track]:
                 (imu.values[:, 4] == -1)
                 | ((poses == IDENTITY_POSE).all() and not wanted and _unfilled(imu))
             ] = np.nan
-            found = Series(imu.topic, imu.type, imu.stamps, imu.received, "", "", poses).track()
+            found = usable_track(imu.stamps, poses)
             if len(found) > len(track):
                 best, track = imu, found
     return best, track

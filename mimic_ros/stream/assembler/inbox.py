@@ -10,7 +10,7 @@ import numpy as np
 
 from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.messages import cdr, motion, types
 from mimic_ros.messages.autoware.definitions import SIGNALS
 from mimic_ros.messages.camera_info import decode_camera_info
@@ -18,14 +18,14 @@ from mimic_ros.messages.images import ImageShape, peek_image
 from mimic_ros.messages.manifest import decode_details, decode_manifest
 from mimic_ros.messages.transforms import TransformReader
 from mimic_ros.messages.types import Bytes
-from mimic_ros.rig.wiring import DETAILS, MANIFEST
+from mimic_ros.rig.wiring import DETAILS, MANIFEST, is_static_topic
 from mimic_ros.stream.assembler.findings import Findings
 from mimic_ros.stream.assembler.streams import Bulk, Calibrated, Series, Streams
 from mimic_ros.stream.received import NEEDS, Channel, Load, Need
 
 Handler = Callable[[int, Bytes, Load], None]
 
-_LAST_TIME = 2**31 * SECOND - 1
+_LAST_TIME = ROS_SECONDS * SECOND - 1
 
 
 @dataclass
@@ -72,7 +72,7 @@ class _Transforms:
                 parent,
                 child,
                 poses[rows],
-                topic.endswith("_static"),
+                is_static_topic(topic),
             )
 
 

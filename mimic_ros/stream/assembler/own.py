@@ -15,12 +15,13 @@ from mimic_ros.geometry.track import NO_TRACK, Track
 from mimic_ros.messages import types
 from mimic_ros.messages.manifest import ActorRecord, Manifest, checked
 from mimic_ros.rig.model import ENTRY_TYPES, CameraRig, LidarRig, RadarRig, SensorRig
-from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST, Route
+from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST, Route, image_form
 from mimic_ros.scene import model
 from mimic_ros.scene.edits import with_frames
 from mimic_ros.stream.assembler.actors import tracked_actors
 from mimic_ros.stream.assembler.context import Context, Ego, Found
 from mimic_ros.stream.assembler.discovery import CLOUD_TYPES, IMAGE_TYPES
+from mimic_ros.stream.assembler.findings import DERIVED
 from mimic_ros.stream.assembler.payloads import with_height
 from mimic_ros.stream.assembler.streams import Bulk
 
@@ -29,7 +30,6 @@ _FRAME_TYPES: dict[str, Any] = {
     "lidar": model.LidarPointCloudData,
     "radar": model.RadarPointCloudData,
 }
-_DERIVED = "derived from other topics"
 
 
 def own_ego(context: Context, manifest: Manifest) -> Ego:
@@ -50,14 +50,10 @@ def own_ego(context: Context, manifest: Manifest) -> Ego:
         extra = edge.track[~known | (len(own) == 1 and ~agree(poses, edge.track.poses))]
         if len(extra):
             instants = distinct(own.instants, extra.instants)
-            ego.track, kept = (
-                Track(instants, np.empty((len(instants), 7))),
-                np.isin(instants, own.instants),
-            )
-            ego.track.poses[kept], ego.track.poses[~kept] = (
-                own.poses,
-                extra.poses[~np.isin(extra.instants, own.instants)],
-            )
+            ego.track = Track(instants, np.empty((len(instants), 7)))
+            kept = np.isin(instants, own.instants)
+            ego.track.poses[kept] = own.poses
+            ego.track.poses[~kept] = extra.poses[~np.isin(extra.instants, own.instants)]
             sent, velocities = velocities, np.array(ego.track.velocities())
             velocities[:, kept] = sent
     if len(own) or not len(ego.track):
@@ -94,7 +90,7 @@ def own_sensors(context: Context, manifest: Manifest) -> Iterator[Found]:
             findings.take(bulk.topic, f"{sensor.kind} {sensor.name}")
             sensor = with_frames(sensor, list(_frames(context, bulk, sensor.kind, route, flags)))
         for topic in (*forms, route.camera_info or ""):
-            findings.leave(topic, _DERIVED)
+            findings.leave(topic, DERIVED)
         if bulk or frameless or (sensor.trajectory and len(sensor.trajectory.timestamps)):
             yield Found(sensor, _entry(sensor, route), topics=[*forms, route.pose_topic])
         else:
@@ -102,7 +98,7 @@ def own_sensors(context: Context, manifest: Manifest) -> Iterator[Found]:
                 f"the manifest names the {sensor.kind} {sensor.name}, but the bag has none of its messages"
             )
     for topic in manifest.repeated:
-        findings.leave(topic, _DERIVED)
+        findings.leave(topic, DERIVED)
 
 
 def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
@@ -112,9 +108,7 @@ def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
     entry.pose_topic = route.pose_topic if sensor.trajectory else None
     if isinstance(entry, CameraRig):
         entry.camera_info = route.camera_info
-        entry.images = (
-            "raw" if route.raw else None if route.topic.endswith(COMPRESSED) else "compressed"
-        )
+        entry.images = image_form(route.topic, raw=route.raw)
     elif isinstance(entry, RadarRig) and route.message == "radar_scan":
         entry.message = "radar_scan"
     elif isinstance(entry, LidarRig) and route.message == "autoware":

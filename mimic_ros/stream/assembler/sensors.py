@@ -16,6 +16,7 @@ from mimic_ros.geometry.track import Track
 from mimic_ros.messages import types
 from mimic_ros.rig.model import ENTRY_TYPES, CameraRig, RadarRig, Rig, SensorRig, is_topic
 from mimic_ros.rig.supply import in_sensor_axes
+from mimic_ros.rig.wiring import image_form
 from mimic_ros.scene import model
 from mimic_ros.scene.lidar_intrinsics import measure_lidar
 from mimic_ros.scene.names import tokens
@@ -155,13 +156,7 @@ def build(context: Context, chosen: Chosen, ego: Ego) -> Iterator[Found]:
         info = (
             part.info_topic if part.info_topic and is_topic(part.info_topic) else entry.camera_info
         )
-        form = (
-            "raw"
-            if bulk.type == types.IMAGE
-            else None
-            if bulk.topic.endswith("/compressed")
-            else "compressed"
-        )
+        form = image_form(bulk.topic, raw=bulk.type == types.IMAGE)
         own = (
             replace(entry, frame=frame or None, camera_info=info, images=form)
             if number == 1

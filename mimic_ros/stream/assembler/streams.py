@@ -3,11 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from mimic_ros.geometry.arrays import Floats, Integers
-from mimic_ros.geometry.poses import normalised, usable
-from mimic_ros.geometry.track import Track, time_order
+from mimic_ros.geometry.track import Track, pose_rows, usable_track
 from mimic_ros.messages.images import ImageShape
 from mimic_ros.messages.manifest import ActorRecord, Details, Manifest
 from mimic_ros.scene.calibration import Calibration
@@ -47,14 +44,12 @@ class Series(Timed):
     static: bool = False
 
     def pose_rows(self) -> Integers:
-        """The rows with a real pose, by time. Of several at one instant, the last to arrive."""
-        rows = np.flatnonzero(usable(self.values[:, :7]))
-        return rows[time_order(self.stamps[rows])]
+        """The rows that `track` keeps."""
+        return pose_rows(self.stamps, self.values[:, :7])
 
     def track(self) -> Track:
-        """The poses of `pose_rows`."""
-        rows = self.pose_rows()
-        return Track(self.stamps[rows], normalised(self.values[rows, :7]))
+        """The real poses, by time."""
+        return usable_track(self.stamps, self.values[:, :7])
 
 
 @dataclass(frozen=True)

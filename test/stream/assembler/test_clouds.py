@@ -49,10 +49,8 @@ def test_any_layout_keeps_every_point_and_named_field(
             "itemsize": offsets[-1],
         }
     )
-    points, number = (
-        some_points(6, dtype),
-        dict(zip(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], range(1, 9), strict=True)),
-    )
+    points = some_points(6, dtype)
+    number = dict(zip(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], range(1, 9), strict=True))
     fields = [
         (n, at, number[k.base.str[1:]], k.shape[0] if k.shape else 1)
         for (n, k), at in zip(kinds, offsets, strict=False)
@@ -151,12 +149,10 @@ def test_rings_and_times_measure_the_lidar(foreign, fields, direction):
     share, ring = np.meshgrid(np.arange(100) / 100, np.arange(3))
     azimuth, elevation = -2 * np.pi * share.ravel(), (ring.ravel() - 1) * 0.1
     points = np.zeros(300, XYZI + [(name, "f4") for name in fields])
-    points["x"], points["y"], points["z"], points["ring"] = (
-        np.cos(azimuth),
-        np.sin(azimuth),
-        np.tan(elevation),
-        ring.ravel(),
-    )
+    points["x"] = np.cos(azimuth)
+    points["y"] = np.sin(azimuth)
+    points["z"] = np.tan(elevation)
+    points["ring"] = ring.ravel()
     if direction:
         points["time"] = share.ravel() / 10
     (

@@ -17,11 +17,9 @@ def assert_ego(scene, pose=driving, times=TIMES, atol=1e-9):
 
 
 def test_a_long_chain_with_slashes_repeats_and_two_static_publishers(foreign):
-    drift, height, mount = (
-        matrix((5, 6, 0), (0, 0, 1)),
-        matrix((0, 0, 0.3)),
-        matrix((1, 0, 1), (0, 0.1, 0)),
-    )
+    drift = matrix((5, 6, 0), (0, 0, 1))
+    height = matrix((0, 0, 0.3))
+    mount = matrix((1, 0, 1), (0, 0.1, 0))
     foreign.drive(parent="/odom", child="/base_footprint")
     for at in (0, 1, 2):
         foreign.tf("map", "odom", matrix((at, 0, 0)) @ drift, at)
