@@ -28,8 +28,8 @@ def run(work: Path) -> None:
         work / "flood", np.arange(101) / 10, [], lidars=[replace(lidar, lidar_pcds_data=frames)]
     )
     for load, scene in (
-        ("real-time", workloads.sensor_heavy(work, 60)),
+        ("real_time", workloads.sensor_heavy(work, 60)),
         ("flood", flood),
-        ("raw-cameras", work / "recording"),
+        ("raw_cameras", work / "recording"),
     ):
         subprocess.run(in_ros("-m", "benchmarks.live_loads", load, scene), check=True)

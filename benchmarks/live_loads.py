@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import cat, report, script
-from mimic_ros import load_scene
+from mimic_ros import bag_to_scene, load_scene, scene_to_bag
 from mimic_ros.jobs.sending import prepare_sending
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.images import encode_raw
@@ -169,8 +169,30 @@ def raw_cameras(node: Any, scene: Path) -> None:
     shutil.rmtree(scene)
 
 
+def _amounts(scene: Path) -> int:
+    found = load_scene(scene)
+    owners = (found.ego_vehicle, *found.actors)
+    return found.frame_count + sum(len(each.trajectory.timestamps) for each in owners)
+
+
+def round_trip(_: Any, scene: Path) -> None:
+    """The start of a scene from our player to our recorder, beside the same through a bag."""
+    print(f"\nplay into record, 20 s of {scene.name}")
+    product = [sys.executable, "-m", "mimic_ros"]
+    with tempfile.TemporaryDirectory() as work:
+        live, bag = Path(work, "live"), scene_to_bag(scene, Path(work, "bag"), duration=20).path
+        recorder = subprocess.Popen([*product, "record", live], stdout=subprocess.DEVNULL)
+        subprocess.run([*product, "play", scene, "--duration=20"], stdout=subprocess.DEVNULL)
+        stopped = time.monotonic()
+        recorder.send_signal(signal.SIGTERM)
+        recorder.wait()
+        report("seconds from Ctrl-C to the scene", time.monotonic() - stopped)
+        sent = _amounts(bag_to_scene(bag, Path(work, "offline")).path)
+        report(f"lost of {sent} frames and poses", sent - _amounts(live), most=0)
+
+
+LOADS = {each.__name__: each for each in (real_time, flood, raw_cameras, round_trip)}
+
 if __name__ == "__main__":
     with ros_node("benchmark") as own:
-        {"real-time": real_time, "flood": flood, "raw-cameras": raw_cameras}[sys.argv[1]](
-            own, Path(sys.argv[2])
-        )
+        LOADS[sys.argv[1]](own, Path(sys.argv[2]))

@@ -1,6 +1,7 @@
 """Inputs of other shapes, in both directions, beside the plain scripts."""
 
 import io
+import subprocess
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -140,3 +141,4 @@ def run_features(work: Path) -> None:
             "play --rate 0": in_ros("-m", "mimic_ros", "play", scene, "--rate", "0"),
         }
         race(title, commands, out)
+        subprocess.run(in_ros("-m", "benchmarks.live_loads", "round_trip", scene), check=True)

@@ -113,7 +113,7 @@ def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection
     start, end = window.start - REACH, window.end + REACH
     if max(start, -FOREVER) < complete.start or min(end, FOREVER) > complete.end:
         return None
-    if may_lack_more(scene, excerpt, first):
+    if may_lack_more(scene, assembly.topics, excerpt, first):
         return None
     # Frames at the loose ends may lack poses, which edits would complain of.
     trimmed = map_sensors(

@@ -12,7 +12,7 @@ from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import ALWAYS, FOREVER, SECOND, Window
 from mimic_ros.messages import types
 from mimic_ros.rig.wiring import DETAILS, MANIFEST, is_static_topic
-from mimic_ros.scene.model import Scene
+from mimic_ros.scene.model import Scene, Sensor
 from mimic_ros.stream.assembler.streams import Streams, Timed
 from mimic_ros.stream.received import Channel, Excerpt
 
@@ -63,7 +63,9 @@ def complete_stamps(streams: Streams, unused: Iterable[str]) -> Window:
     actors = {link.child: link for link in streams.links if link.child in streams.actors}
     for stream in _cut(streams, excerpt):
         if stream.topic not in skipped and getattr(stream, "child", None) not in actors:
-            bounds.append(_covered(_near(stream, excerpt), _jitter(stream)))
+            if len(stamps := _near(stream, excerpt)) < 2:
+                return _NEVER
+            bounds.append(_covered(stamps, _jitter(stream)))
     common = _common(bounds, excerpt)
     for frame, (born, gone) in streams.lives.items():
         link, record = actors.get(frame), streams.actors[frame]
@@ -87,8 +89,6 @@ def _near(stream: Timed, excerpt: Excerpt) -> Integers:
 
 
 def _covered(stamps: Integers, jitter: int) -> Window:
-    if not len(stamps):
-        return _NEVER
     return Window(int(stamps.min()) + jitter, int(stamps.max()) - jitter)
 
 
@@ -100,10 +100,18 @@ def _common(bounds: list[Window], excerpt: Excerpt) -> Window:
     )
 
 
-def may_lack_more(scene: Scene, excerpt: Excerpt, first: int) -> bool:
-    """Whether the rest of the bag may hold a mounting, the vehicle's motion or the first fix."""
-    ego = scene.track(scene.ego_vehicle.trajectory)
-    unplaced = any(each.extrinsics is None and not each.trajectory for each in scene.sensors)
+def may_lack_more(scene: Scene, topics: list[list[str]], excerpt: Excerpt, first: int) -> bool:
+    """Whether the rest of the bag may hold a sensor's place, the vehicle's motion or the first fix."""
+    ego, cut = scene.track(scene.ego_vehicle.trajectory), {each.topic for each in excerpt.cut}
+    unplaced = any(
+        sensor.extrinsics is None and not _is_followed(sensor, seldom=cut.isdisjoint(own))
+        for sensor, own in zip(scene.sensors, topics, strict=True)
+    )
     if (unplaced or not ego.moves) and any(each.type == types.TRANSFORMS for each in excerpt.cut):
         return True
     return bool(scene.geodetic_origin and len(ego) and ego.instants[0] > first + _MARGIN)
+
+
+def _is_followed(sensor: Sensor, *, seldom: bool) -> bool:
+    # One pose would stand still, and a sensor that seldom sends has the next ones far away.
+    return not seldom and sensor.trajectory is not None and len(sensor.trajectory.timestamps) > 1
