@@ -1,8 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# In the default mode, a clone named mimic_ros hides the package from its parent folder.
-EDITABLE = --config-settings editable_mode=compat --editable
 # The ROS 2 releases to run the live tests on: kilted, jazzy, both, or none.
 ROS ?= kilted
 # A Python 3.10, for `test-oldest`.
@@ -37,11 +35,13 @@ schema: $(VENV)/.product
 $(VENV)/.product: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet $(EDITABLE) . $(PINS)
+	$(BIN)/python -m pip install --quiet --editable . $(PINS)
+	@# Without this, a clone named mimic_ros hides the package from its parent folder.
+	@pwd > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/mimic_ros_clone.pth"
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(BIN)/python -m pip install --quiet $(EDITABLE) ".[test]" $(PINS)
+	$(BIN)/python -m pip install --quiet --editable ".[test]" $(PINS)
 	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 

@@ -55,12 +55,12 @@ class SqliteReader:
 
     def messages(self, excerpt: Excerpt | None) -> Messages:
         """See `Container`."""
-        query = f"SELECT id, topic_id, timestamp, CASE WHEN length(data) <= {_SMALL} THEN data END FROM messages"
+        query = f"SELECT rowid, topic_id, timestamp, CASE WHEN length(data) <= {_SMALL} THEN data END FROM messages"
         values: list[Any] = []
         if excerpt:
             whole = [number for number, each in self._channels.items() if each in excerpt.whole]
             query += " WHERE timestamp < ? OR timestamp BETWEEN ? AND ?"
-            query += f" OR topic_id IN ({','.join('?' * len(whole))}) ORDER BY id"
+            query += f" OR topic_id IN ({','.join('?' * len(whole))}) ORDER BY rowid"
             values = [excerpt.head.end, *excerpt.middle, *whole]
         row = 0
         try:

@@ -14,6 +14,7 @@ from mimic_ros.rig.supply import supply
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.normalise import as_scene, sort_frames
 from mimic_ros.scene.storage import PathLike, load_scene, scene_file
+from mimic_ros.scene.time_units import in_seconds
 from mimic_ros.stream.options import Selection
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def read_source(
     root: PathLike | None = None,
 ) -> Scene:
     """Any source as a scene, with nothing copied. To get its images and clouds as files, save it."""
-    return open_source(source, load_rig(config), root=root, scene_name=scene_name).scene
+    return in_seconds(open_source(source, load_rig(config), root=root, scene_name=scene_name).scene)
 
 
 def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object]) -> Scene | None:

@@ -31,6 +31,7 @@ from mimic_ros.scene.model import Scene
 from mimic_ros.scene.rebase import spelt_out
 from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
+from mimic_ros.scene.time_units import in_seconds
 from mimic_ros.stream.assembler.ego import POSE_TYPES
 from mimic_ros.stream.assembler.findings import UNSELECTED
 from mimic_ros.stream.options import Selection
@@ -202,7 +203,7 @@ class _Writer:
         if self.strict:
             scene = spelt_out(scene)
             self.errors += (*checks.unknowns(scene), *checks.strict_faults(scene))
-        write_json(scene, folder / SCENE_FILE, folder)
+        write_json(in_seconds(scene), folder / SCENE_FILE, folder)
         (folder / RIG_FILE).write_text(rig_text(self.rig, scene), "utf-8")
         return scene
 

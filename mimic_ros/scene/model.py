@@ -284,6 +284,7 @@ class Scene(_Part, kw_only=True, eq=False):
 
     format_version: int = FORMAT_VERSION
     time_origin_ns: Annotated[int, Meta(ge=-(2**62), le=2**62)] = 0
+    time_unit: Literal["seconds"] | None = None
     geodetic_origin: GeodeticOrigin | None = None
     traffic_lights: File | None = None
     ego_vehicle: EgoVehicle

@@ -87,7 +87,10 @@ def write_json(scene: Scene, path: Path, folder: Path) -> None:
 def _lines(value: object, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
     deeper = newline + b" "
     if isinstance(value, msgspec.Struct) and not isinstance(value, Frame):
-        for index, (name, part) in enumerate(msgspec.structs.asdict(value).items()):
+        parts = msgspec.structs.asdict(value)
+        if isinstance(value, Scene) and value.time_unit is None:
+            del parts["time_unit"]  # Few scenes need it, and other readers may not know it.
+        for index, (name, part) in enumerate(parts.items()):
             yield b'%b%b"%b": ' % (b"," if index else b"{", deeper, name.encode())
             yield from _lines(part, encoder, deeper)
         yield newline + b"}"

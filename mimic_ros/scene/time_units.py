@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from mimic_ros.errors import Fault
 from mimic_ros.geometry.arrays import Floats
@@ -31,8 +32,14 @@ def unit_faults(scene: Scene) -> Iterator[Fault]:
             longest_plausible = max(longest_plausible, float(np.ptp(seconds)))
     for place, step, span in slow:
         # A sparse stream is believed if an ordinary one covers a like span.
-        if span > 20 * longest_plausible:
-            yield Fault(place, f"steps by {step:.6g}, {_likely(step, 1.5)}")
+        if span > 20 * longest_plausible and not scene.time_unit:
+            other = 'if they are seconds already, add "time_unit": "seconds" to the scene'
+            yield Fault(place, f"steps by {step:.6g}, {_likely(step, 1.5)}; {other}")
+
+
+def in_seconds(scene: Scene) -> Scene:
+    """A scene whose timestamps are known to be seconds, saying so if they do not look it."""
+    return replace(scene, time_unit="seconds") if any(unit_faults(scene)) else scene
 
 
 def _streams(scene: Scene) -> Iterator[tuple[str, Floats]]:

@@ -235,6 +235,7 @@ def _scene(
     trajectory = model.trajectory_of(ego.track, context.zero, ego.linear, ego.angular)
     return model.Scene(
         time_origin_ns=context.origin,
+        time_unit=manifest.scene.time_unit if manifest else None,
         geodetic_origin=ego.geodetic_origin,
         traffic_lights=find_lights(
             context, (manifest.wiring if manifest else context.rig).topics.traffic_light_osi

@@ -25,7 +25,9 @@ from mimic_ros.stream.received import NEEDS, Channel, Load, Need
 
 Handler = Callable[[int, Bytes, Load], None]
 
-_LAST_TIME = ROS_SECONDS * SECOND - 1
+_LAST_TIME = (ROS_SECONDS - 1) * SECOND - 1
+_FIRST_TIME = -86_400 * SECOND  # A simulation may stamp a little before its 0.
+_NO_TIME = "has a stamp that is no time"
 
 
 @dataclass
@@ -54,12 +56,16 @@ class _Transforms:
         self._rows.received.append(received)
         self._rows.ranks.append(len(links) // 4)
 
-    def series(self, topic: str) -> Iterator[Series]:
+    def series(self, topic: str, findings: Findings) -> Iterator[Series]:
         links, parts = np.frombuffer(self._links, "<i4"), np.frombuffer(self._stamps, "<i4,<u4")
         stamps = parts["f0"].astype(np.int64) * SECOND + parts["f1"]
         received = np.repeat(self._rows.times()[1], np.frombuffer(self._rows.ranks, np.int64))
         poses = np.frombuffer(self._rows.numbers, "<f8").reshape(-1, 7)
+        timed = (stamps >= _FIRST_TIME) & (stamps <= _LAST_TIME) | is_static_topic(topic)
+        for _ in np.flatnonzero(~timed):
+            findings.damaged(topic, _NO_TIME)
         order = np.argsort(links, kind="stable")
+        order = order[timed[order]]
         groups = np.split(
             order, np.searchsorted(links[order], np.arange(1, len(self._reader.links)))
         )
@@ -136,6 +142,8 @@ class Inbox:
                 (received, "", 0) if channel.type == types.BYTE_ARRAY else cdr.read_header(data)
             )
             shape = ImageShape(frame, "", 0, 0)
+        if not _FIRST_TIME <= stamp <= _LAST_TIME:
+            raise DamagedError(_NO_TIME)
         self._rank += 1
         rows.stamps.append(stamp)
         rows.received.append(received)
@@ -145,6 +153,8 @@ class Inbox:
 
     def _add_motion(self, channel: Channel, received: int, data: Bytes, _: Load) -> None:
         stamp, frame, child, numbers = motion.read_motion(channel.type, data)
+        if not _FIRST_TIME <= stamp <= _LAST_TIME:
+            raise DamagedError(_NO_TIME)
         if (rows := self._series.get((channel, frame, child))) is None:
             rows = self._series[channel, frame, child] = _Rows()
         rows.stamps.append(stamp)
@@ -206,6 +216,6 @@ class Inbox:
             )
         while self._transforms:
             channel, transforms = self._transforms.popitem()
-            streams.links += transforms.series(channel.topic)
+            streams.links += filter(len, transforms.series(channel.topic, self._findings))
         self._handlers.clear()
         return streams

@@ -3,7 +3,7 @@ import pytest
 
 from helpers.drafts import driving, matrix, ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, ns
-from mimic_ros import scene_to_bag
+from mimic_ros import read_source, scene_to_bag
 
 
 def stamps(scene, index=0):
@@ -83,3 +83,20 @@ def test_runs_of_a_source_that_loops_are_not_mixed(foreign):
         == sorted([0, 1, 2] * 11)
     )
     assert "the clock jumps back 2 times" in foreign.said
+
+
+def test_a_time_lapse_gives_a_scene_that_loads(foreign, tmp_path):
+    for at in (0, 60, 120):
+        foreign.cloud(at=at)
+    assert stamps(foreign.convert()) == [ns(0), ns(60), ns(120)]
+    assert scene_to_bag(read_source(foreign.write()), tmp_path / "again").duration >= 120
+
+
+def test_a_stamp_that_is_no_time_is_damage(foreign):
+    foreign.vehicle()
+    for stamp in (ns(1), -2 * 10**18):
+        foreign.cloud(stamp=stamp)
+        foreign.odometry("/odom", 1, LIDAR_MOUNT, stamp=stamp)
+        foreign.tf("map", f"other_{stamp}", LIDAR_MOUNT, 1, stamp=stamp)
+    assert stamps(foreign.convert()) == [ns(1)]
+    assert foreign.said.count("1 damaged message skipped; the first has a stamp") == 3
