@@ -42,6 +42,7 @@ setup(
             "pytest-xdist",
             "ruff",
             "scipy",
+            "transforms3d",
             "types-protobuf",
             "types-PyYAML",
             "types-tqdm",

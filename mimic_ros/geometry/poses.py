@@ -3,6 +3,8 @@
 A *matrix* is 4x4. A *pose* is the same transform as ROS sends it: x y z qx qy qz qw.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -68,20 +70,25 @@ def matrices_from_poses(poses: Floats) -> Floats:
 
 def matrix_from_euler(xyz: ArrayLike, rpy: ArrayLike = (0, 0, 0)) -> Floats:
     """Roll, pitch and yaw about the fixed x, y and z axes, as in URDF and OSI."""
-    from transforms3d.euler import euler2mat
-
+    (cr, cp, cy), (sr, sp, sy) = np.cos(rpy).tolist(), np.sin(rpy).tolist()
     matrix = np.eye(4)
-    matrix[:3, :3] = euler2mat(*np.asarray(rpy, float))
+    matrix[:3, :3] = [
+        [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+        [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+        [-sp, cp * sr, cp * cr],
+    ]
     matrix[:3, 3] = xyz
     return matrix
 
 
 def euler_from_matrix(matrix: Floats) -> tuple[float, float, float]:
-    """The roll, pitch and yaw that `matrix_from_euler` takes."""
-    from transforms3d.euler import mat2euler
-
-    roll, pitch, yaw = mat2euler(matrix[:3, :3])
-    return roll, pitch, yaw
+    """The roll, pitch and yaw that `matrix_from_euler` takes. Pitched straight up, yaw is 0."""
+    (xx, xy, xz), (yx, yy, yz), (zx, _, _) = matrix[:3, :3].tolist()
+    level = math.hypot(xx, yx)
+    yaw = math.atan2(yx, xx) if level > 1e-12 else 0.0
+    # Roll is what remains once that yaw is undone, so it also makes up for any error in it.
+    sine, cosine = math.sin(yaw), math.cos(yaw)
+    return math.atan2(sine * xz - cosine * yz, cosine * yy - sine * xy), math.atan2(-zx, level), yaw
 
 
 def rotate(poses: Floats, vectors: Floats) -> Floats:

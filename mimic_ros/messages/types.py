@@ -66,15 +66,17 @@ class Message(NamedTuple):
 
 
 def typestore(kind: str) -> "Typestore":
-    """A store that holds `kind`. Humble's types are the same on the wire in every later release."""
+    """A store that holds `kind`."""
     return _store(next((index for index, each in enumerate(_FAMILIES) if kind in each), None))
 
 
 @cache
 def _store(family: int | None) -> "Typestore":
-    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+    from rosbags.typesys import get_types_from_msg
 
-    store, extra = get_typestore(Stores.ROS2_HUMBLE), dict[str, Any]()
+    from mimic_ros.messages.store import LazyStore
+
+    store, extra = LazyStore(), dict[str, Any]()
     if family is not None:
         for name, fields in _FAMILIES[family].items():
             extra |= get_types_from_msg(fields.replace(", ", "\n"), name)

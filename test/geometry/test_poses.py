@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transforms3d.euler import euler2mat
 from transforms3d.quaternions import quat2mat
 
 from helpers.drafts import driving, matrix
 from helpers.judges import blend
 from mimic_ros.geometry import poses
+from mimic_ros.geometry.poses import euler_from_matrix, matrix_from_euler
 from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.geometry.track import Track
 
@@ -95,3 +97,17 @@ def test_velocity_is_not_measured_across_a_dropout():
     linear, angular = jumped.velocities()
     np.testing.assert_allclose(linear, [[10, 0, 0]] * 5, atol=1e-9)
     np.testing.assert_allclose(angular, [[0, 0, 0.2]] * 5, atol=1e-9)
+
+
+ANGLES = st.floats(-3.1, 3.1)
+UPRIGHT = st.sampled_from([np.pi / 2, -np.pi / 2, np.pi / 2 - 1e-9, np.pi / 2 - 1e-13])
+
+
+@given(ANGLES, st.floats(-1.5, 1.5) | UPRIGHT, ANGLES)
+def test_euler_angles_are_those_of_transforms3d(roll, pitch, yaw):
+    rotation = matrix_from_euler((1, 2, 3), (roll, pitch, yaw))
+    np.testing.assert_allclose(rotation[:3, :3], euler2mat(roll, pitch, yaw), atol=1e-15)
+    angles = euler_from_matrix(rotation)
+    np.testing.assert_allclose(euler2mat(*angles), rotation[:3, :3], atol=1e-11)
+    if abs(pitch) <= 1.5:
+        np.testing.assert_allclose(angles, (roll, pitch, yaw), atol=1e-13)
