@@ -28,10 +28,15 @@ def run(work: Path) -> None:
 
 
 def run_scaling(work: Path) -> None:
-    """Ten times the length."""
+    """Ten times the length. Gigabytes make the kernel write back, which `cat` shows the cost of."""
     out = work / "out"
     for workload, rate in POSES_A_SECOND.items():
-        commands = {f"{s} s": [PRODUCT, "to-bag", workload(work, s), out] for s in (20, 200)}
-        short, long = race(f"to-bag, {workload.__name__}, by length", commands, out).values()
+        scenes = {seconds: workload(work, seconds) for seconds in (20, 200)}
+        commands = {f"{s} s": [PRODUCT, "to-bag", scene, out] for s, scene in scenes.items()}
+        commands |= {f"cat, {s} s": cat(scene, out) for s, scene in scenes.items()}
+        short, long, *floors = race(
+            f"to-bag, {workload.__name__}, by length", commands, out
+        ).values()
         report("times the time for ten times the length", long.seconds / short.seconds, most=10)
+        report("the same for cat", floors[1].seconds / floors[0].seconds)
         report("MB of memory", long.memory_mb, most=150 + 500e-6 * rate * 200)
