@@ -146,7 +146,9 @@ def replace_with(draft: Path, target: Path) -> None:
             aside.rmdir()
             raise
         _sync_entry(target.parent)
-        shutil.rmtree(aside, ignore_errors=True)
+        # Deleted as a stage, so that the next run finishes what a kill interrupts.
+        with suppress(OSError), _stage(target.parent) as stage:
+            aside.rename(stage / aside.name)
 
 
 @contextmanager

@@ -62,6 +62,18 @@ def _interrupt(number: int, _: object) -> NoReturn:
     raise _Signalled(number)
 
 
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    # Python prints and drops whatever is raised inside a finalizer, where a signal may land.
+    if not isinstance(lost.exc_value, _Signalled):
+        sys.__unraisablehook__(lost)
+        return
+    from threading import Timer
+
+    timer = Timer(0.01, os.kill, (os.getpid(), *lost.exc_value.args))
+    timer.daemon = True
+    timer.start()
+
+
 def run() -> NoReturn:
     """`mimic-ros`."""
     run_process(main)
@@ -76,6 +88,7 @@ def run_process(work: Callable[[], int]) -> NoReturn:
     gc.set_threshold(200_000, 20, 20)
     for number in stop_signals():
         signal.signal(number, _interrupt)
+    sys.unraisablehook = _interrupt_again
     status = work()
     gc.freeze()  # Spares the last collection, of a heap that is about to go.
     sys.exit(status)

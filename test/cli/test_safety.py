@@ -104,3 +104,18 @@ def test_a_signal_harms_nothing(draft, out, cli, number):
     else:
         assert (process.returncode, errors.count("\n")) == (128 + number, 1)
     assert contents(out) == before
+
+
+def test_an_interrupt_inside_a_finalizer_is_not_lost():
+    program = """
+import signal, time, weakref
+from mimic_ros.cli.main import guarded, run_process
+def work():
+    watcher = weakref.ref(doomed := set(), lambda _: signal.raise_signal(signal.SIGINT))
+    del doomed
+    time.sleep(20)
+    return 0
+run_process(lambda: guarded(work))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (130, 1)
