@@ -82,7 +82,9 @@ def _summary(file: OpenFile) -> Iterator[tuple[int, memoryview]]:
     if op != Op.FOOTER or magic != MAGIC or not 0 < start < end:
         return
     summary = file.read(start, file.size - start - len(MAGIC) - 4)  # As far as the checksum covers.
-    position = 0 if checksum in (0, isal_zlib.crc32(summary)) else end
+    if checksum and checksum != isal_zlib.crc32(summary):
+        return
+    position = 0
     while position < end - start:
         op, length = RECORD.unpack_from(summary, position)
         position += RECORD.size + length

@@ -70,8 +70,7 @@ class McapReader:
         """See `Container`."""
         every = self._indexed(self._index, excerpt) if self._index and excerpt else self._walked()
         for eager, parts in groupby(every, lambda part: part.eager):
-            fetched = (partial(ordered_map, self._fetch) if eager else _unfetched)(parts)
-            for part, content in fetched:
+            for part, content in self._fetched(parts, eager=eager):
                 try:
                     if isinstance(content, DamagedError):
                         raise content
@@ -138,6 +137,11 @@ class McapReader:
             packed = Packed(codec, start, stop - start) if codec else None
             yield _Part(position, start, stop, whole, packed, checksum * whole)
 
+    def _fetched(
+        self, parts: Iterable[_Part], *, eager: bool
+    ) -> Iterator[tuple[_Part, memoryview | DamagedError | None]]:
+        return ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
+
     def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
         try:
             if part.packed:
@@ -196,10 +200,6 @@ class McapReader:
             topic, used = _text(fields, 4)
             kind, encoding = self._schemas.get(schema, "unknown"), _text(fields, used)[0]
             self._channels[number] = self._catalogue.channel(topic, kind, encoding)
-
-
-def _unfetched(parts: Iterable[_Part]) -> Iterator[tuple[_Part, None]]:
-    return zip(parts, repeat(None))
 
 
 def _text(fields: memoryview, position: int) -> tuple[str, int]:

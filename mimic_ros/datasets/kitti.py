@@ -97,7 +97,7 @@ def read_kitti(drive: Path, note: Note) -> model.Scene:
                 drive / "tracklet_labels.xml",
                 stamps["velodyne_points"],
                 ego,
-                calibration.lidar2imu,
+                calibration,
                 origin,
                 note,
             )
@@ -197,13 +197,14 @@ def _tracklets(
     path: Path,
     stamps: dict[int, int],
     ego: Track,
-    lidar2imu: Floats | None,
+    calibration: KittiCalibration,
     origin: int,
     note: Note,
 ) -> Iterator[model.Actor]:
     if not path.is_file():
         return
-    if lidar2imu is None or not len(ego) or path.parent.name.endswith("_extract"):
+    lidar2imu = calibration.lidar2imu
+    if lidar2imu is None or not len(ego) or not calibration.synced:
         note(f"{path.name} is left out: it needs a synced drive with its calibration and OXTS")
         return
     try:

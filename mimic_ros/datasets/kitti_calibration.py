@@ -64,12 +64,12 @@ class KittiCalibration:
             self._first2imu = (
                 self.lidar2imu @ _inverse(to_camera.transform("R", "T")) if to_camera else None
             )
-        self._synced = not drive.name.endswith("_extract")
+        self.synced = not drive.name.endswith("_extract")
 
     def camera(self, number: int, name: str, frames: list[tuple[Path, float]]) -> model.Camera:
         """A synced drive's images are rectified and an unsynced one's raw, which their size tells."""
         file, key, size = self._cameras, f"_0{number}", ImageFile(frames[0][0]).header[1:3]
-        rectified = size != file.numbers(f"S{key}", 2) if file else self._synced
+        rectified = size != file.numbers(f"S{key}", 2) if file else self.synced
         images = [
             model.ImageData(filepath=path, timestamp=time, undistorded=rectified)
             for path, time in frames

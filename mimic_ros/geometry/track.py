@@ -88,9 +88,8 @@ class Track:
     def velocities(self) -> tuple[Floats, Floats]:
         """Linear and angular velocity in the parent frame, never measured across a dropout."""
         before, after, seconds = self._neighbours()
-        return self.rate_of(self.poses[:, :3]), turn_between(
-            self.poses[before], self.poses[after]
-        ) / seconds
+        start, end = self.poses[before], self.poses[after]
+        return (end[:, :3] - start[:, :3]) / seconds, turn_between(start, end) / seconds
 
     def rate_of(self, vectors: Floats) -> Floats:
         """How fast something that has a vector at each instant changes."""

@@ -65,6 +65,7 @@ class Message(NamedTuple):
     parts: Sequence[Bytes]
 
 
+@cache
 def typestore(kind: str) -> "Typestore":
     """A store that holds `kind`."""
     return _store(next((index for index, each in enumerate(_FAMILIES) if kind in each), None))

@@ -60,7 +60,7 @@ class Recorder:
             self.journal.begin(
                 self._folder / f"{self.pieces:04d}" if self._options.split else self._folder
             )
-            self.pieces = self.pieces + 1
+            self.pieces += 1
             self._open = True
             self._piece_began = now
             self._began = self._began or now

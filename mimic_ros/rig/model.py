@@ -199,11 +199,8 @@ class Defaults(Struct, kw_only=True):
                 key: getattr(defaults, key) for key, value in values.items() if value is None
             }
             # A sensor on a topic of its own must not rectify onto another's.
-            values |= (
-                {"rectified_topic": entry.rectified_topic}
-                if isinstance(entry, CameraRig) and entry.topic
-                else {}
-            )
+            if isinstance(entry, CameraRig) and entry.topic:
+                values["rectified_topic"] = entry.rectified_topic
         words = {"name": name, "index": str(index)}
         return replace(
             entry,

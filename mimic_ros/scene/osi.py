@@ -127,9 +127,14 @@ def place(base: Any, matrix: Floats) -> None:
     turn.roll, turn.pitch, turn.yaw = euler_from_matrix(matrix)
 
 
+def best_candidate(light: Any) -> Any | None:
+    """A detection's most probable candidate."""
+    return max(light.candidate, key=lambda each: each.probability, default=None)
+
+
 def likeliest(light: Any) -> Any | None:
-    """The classification of a detection's most probable candidate."""
-    best = max(light.candidate, key=lambda each: each.probability, default=None)
+    """The classification of that candidate."""
+    best = best_candidate(light)
     return None if best is None else best.classification
 
 

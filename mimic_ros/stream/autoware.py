@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats, Integers
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import invert, rotate
 from mimic_ros.geometry.track import Track
-from mimic_ros.messages import cdr, types
+from mimic_ros.messages import cdr
 from mimic_ros.messages.autoware import definitions
 from mimic_ros.messages.autoware.objects import ObjectEncoder
 from mimic_ros.messages.motion import body_twists
@@ -50,8 +50,9 @@ def vehicle_sources(plan: Plan) -> Iterator[Source]:
         yield Source([topic], instants, render)
     if names.acceleration and plan.localized:
         # The change of the world's velocities, so that a steady turn has its lateral part.
+        world2body = invert(ego.poses)
         rates = [
-            rotate(invert(ego.poses), ego.rate_of(rotate(ego.poses, part)))
+            rotate(world2body, ego.rate_of(rotate(ego.poses, part)))
             for part in (twists[:, :3], twists[:, 3:])
         ]
         template = Template(
@@ -114,9 +115,9 @@ def signal_sources(plan: Plan) -> Iterator[Source]:
 
     installed = plan.options.live.predictions if plan.options.live else None
     old = not (plan.rig.traffic_signals.predictions if installed is None else installed)
-    topic = types.Topic(name, definitions.SIGNALS, old=old)
+    topic = Topic(name, definitions.SIGNALS, old=old)
     states = LightStates(trace)
-    due = np.unique(plan.window.inside(trace.instants))
+    due = distinct(plan.window.inside(trace.instants))
 
     def render(index: int, clock: TimeMap) -> Sequence[Message]:
         lights = [

@@ -32,7 +32,11 @@ class AutowareLidar:
     """Reads one lidar's sweeps into Autoware's layouts."""
 
     def __init__(self, plan: Plan, lidar: Lidar, feed: "SensorFeed") -> None:
-        self.lidar, self.feed, self._timer = lidar, feed, SweepTimer(plan.scene, lidar)
+        self._scene, self.lidar, self.feed = plan.scene, lidar, feed
+
+    @cached_property
+    def _timer(self) -> SweepTimer:
+        return SweepTimer(self._scene, self.lidar)
 
     @cached_property
     def _scale(self) -> float:

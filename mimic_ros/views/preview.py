@@ -135,7 +135,7 @@ class Previewer:
         # The vehicle heads along the panel's longer side.
         heading = math.atan2(vehicle[1, 0], vehicle[0, 0]) - (math.pi / 2 if height >= width else 0)
         scale = max(width, height) / 2 / _ABOVE
-        (cosine, sine) = (math.cos(heading), math.sin(heading))
+        cosine, sine = math.cos(heading), math.sin(heading)
         turn = scale * np.array([[cosine, sine], [sine, -cosine]])
         middle = transformed(vehicle, np.array([12.0, 0, 0]))
 

@@ -28,8 +28,8 @@ TICKS = np.arange(200) / 2
 DRIFT = matrix((5, 0, 0), (0, 0, 0.1))
 
 
-def uses_index(bag, start=50, duration=3, config=None):
-    found = read_bag(Path(bag), load_rig(config), selection=Selection(start, duration))
+def uses_index(bag, start=50, duration=3):
+    found = read_bag(Path(bag), load_rig(None), selection=Selection(start, duration))
     return found.window is not None
 
 

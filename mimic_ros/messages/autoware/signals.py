@@ -11,6 +11,7 @@ from mimic_ros.messages import cdr
 from mimic_ros.messages.autoware.definitions import COLOURS, OLD_SIGNALS, SHAPES, SIGNALS, STATUSES
 from mimic_ros.messages.types import Bytes
 from mimic_ros.scene.bulbs import word
+from mimic_ros.scene.osi import best_candidate
 
 # For each of OSI's fields: Autoware's constants, and which of them each OSI value means.
 _MEANINGS = {
@@ -62,7 +63,7 @@ def encode_signals(
 
 
 def _element(light: Any) -> Element:
-    best = max(light.candidate, key=lambda each: each.probability, default=None)
+    best = best_candidate(light)
     if best is None or best.classification.is_out_of_service:
         return _UNKNOWN
     colour, shape, status = (

@@ -112,8 +112,8 @@ def _frames_in_world(context: Context, bulk: Bulk, ego: Ego) -> tuple[Floats, Fl
         world = ego.world or (frame if not len(ego.track) and is_world_name(frame) else "")
         poses[rows], known[rows] = context.tree.lookup(world, frame, stamps)
         if not known[rows].any():
-            (vehicle, vehicle_known) = ego.track.at(stamps)
-            (relative, joined) = context.tree.lookup(ego.vehicle, frame, stamps)
+            vehicle, vehicle_known = ego.track.at(stamps)
+            relative, joined = context.tree.lookup(ego.vehicle, frame, stamps)
             poses[rows], known[rows] = compose(vehicle, relative), vehicle_known & joined
     return poses, known
 

@@ -40,10 +40,8 @@ def own_ego(context: Context, manifest: Manifest) -> Ego:
     series = context.streams.busiest(manifest.wiring.topics.odometry)
     if series and series.type == types.ODOMETRY:
         context.findings.take(series.topic, "ego poses")
-        ego.track, twists = (
-            series.track(),
-            np.nan_to_num(series.values[series.pose_rows(), 7:]).clip(-1e300, 1e300),
-        )
+        ego.track = series.track()
+        twists = np.nan_to_num(series.values[series.pose_rows(), 7:]).clip(-1e300, 1e300)
         velocities = np.array(
             [rotate(ego.track.poses, part) for part in (twists[:, :3], twists[:, 3:])]
         )
