@@ -5,15 +5,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from mimic_ros.errors import DamagedError, Fault, MimicError
 from mimic_ros.messages import cdr, types
+from mimic_ros.messages.manifest_v1 import ActorRecord, Details, Manifest
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig import wiring
-from mimic_ros.rig.model import Signals
-from mimic_ros.rig.wiring import Wiring
 from mimic_ros.scene.edits import map_sensors, with_frames
 from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
 from mimic_ros.structs import read_struct
@@ -25,48 +23,6 @@ _IN_THE_MESSAGE = ("filepath", "timestamp", "height")
 T = TypeVar("T")
 _NO_ROWS = slice(0)
 _encoder = msgspec.json.Encoder(enc_hook=lambda array: array.tolist())
-
-
-class Manifest(Struct, kw_only=True):
-    """The constants of a scene. The lists run parallel to `scene.sensors`.
-
-    `scene` has no frames, poses or actors. An empty list of velocities says that there were some.
-    """
-
-    format_version: int = FORMAT_VERSION
-    shift_ns: int  # Added to every instant, to keep stamps away from 0.
-    scene: Scene
-    wiring: Wiring
-    has_actors: bool
-    repeated: list[str]  # Topics that only say again what others do.
-    rear_axle: list[float]  # Where the vehicle frame that was sent lies in the scene's own.
-    traffic_signals: Signals
-    usual_flags: list[dict[str, Any]]
-    frameless: list[bool]  # Tells a sensor that never had a frame from one that was filtered out.
-
-
-class ActorRecord(Struct, kw_only=True, omit_defaults=True):
-    """An actor without its poses."""
-
-    index: int
-    frame: str
-    id_text: str  # As in its detections.
-    actor: Any  # An `Actor`; it is checked once, however often it is sent.
-    timestamp: float | None = None  # Of the one pose of an actor that exists throughout.
-    posed: bool = True
-
-
-class Details(Struct, kw_only=True, omit_defaults=True):
-    """Facts about what was sent with `stamp`."""
-
-    stamp: int
-    topic: str | None = None  # The sensor that the next three are about.
-    repeat: int = 0  # How many earlier frames of that sensor had the same stamp.
-    flags: dict[str, Any] = {}  # Where the frame differs from the sensor's usual flags.
-    own_rgb: bool = False  # The file itself had an `rgb` property, so it is not ours to unpack.
-    actors: list[ActorRecord] = []
-    linear_velocity: dict[str, list[float]] = {}  # By actor frame or pose topic.
-    angular_velocity: dict[str, list[float]] = {}
 
 
 def flags_of(frame: Frame) -> dict[str, Any]:

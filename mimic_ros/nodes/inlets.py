@@ -12,7 +12,8 @@ from rclpy.callback_groups import CallbackGroup
 from mimic_ros.errors import MimicError
 from mimic_ros.messages import cdr, types
 from mimic_ros.messages.autoware.definitions import SIGNALS
-from mimic_ros.messages.manifest import Manifest, decode_manifest
+from mimic_ros.messages.manifest import decode_manifest
+from mimic_ros.messages.manifest_v1 import Manifest
 from mimic_ros.messages.types import Topic
 from mimic_ros.nodes.runtime import has_predictions, install_hint, interface, offers, qos
 from mimic_ros.rig.model import Rig

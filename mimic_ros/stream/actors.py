@@ -9,7 +9,8 @@ from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.messages import types
 from mimic_ros.messages.actors import ActorEncoder, id_texts
-from mimic_ros.messages.manifest import DETAILS, ActorRecord, Details, actor_record, json_message
+from mimic_ros.messages.manifest import DETAILS, actor_record, json_message
+from mimic_ros.messages.manifest_v1 import ActorRecord, Details
 from mimic_ros.messages.templates import Element, Template
 from mimic_ros.messages.transforms import TF, link, transforms_template
 from mimic_ros.messages.types import Message, Topic

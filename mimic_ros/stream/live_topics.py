@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from mimic_ros.messages import types
-from mimic_ros.messages.manifest import Manifest
+from mimic_ros.messages.manifest_v1 import Manifest
 from mimic_ros.rig.model import Rig
 from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST
 from mimic_ros.scene.names import sensor_tokens

@@ -10,7 +10,8 @@ from mimic_ros.geometry.geodesy import to_geodetic
 from mimic_ros.geometry.poses import IDENTITY_POSE
 from mimic_ros.geometry.track import Track
 from mimic_ros.messages import motion, types
-from mimic_ros.messages.manifest import DETAILS, Details, json_message
+from mimic_ros.messages.manifest import DETAILS, json_message
+from mimic_ros.messages.manifest_v1 import Details
 from mimic_ros.messages.templates import Element, Template
 from mimic_ros.messages.transforms import TF, link, transforms_template
 from mimic_ros.messages.types import Message, Topic

@@ -11,7 +11,8 @@ from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.messages import cdr, clouds, images, types
 from mimic_ros.messages.camera_info import encode_camera_info
-from mimic_ros.messages.manifest import DETAILS, Details, flags_of, json_message, usual_flags
+from mimic_ros.messages.manifest import DETAILS, flags_of, json_message, usual_flags
+from mimic_ros.messages.manifest_v1 import Details
 from mimic_ros.messages.radar_scans import encode_radar_scan
 from mimic_ros.messages.types import Message, Topic
 from mimic_ros.rig.wiring import COMPRESSED, Route

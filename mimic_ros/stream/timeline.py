@@ -4,11 +4,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
+import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import SECOND
-from mimic_ros.messages.manifest import MANIFEST, Manifest, hollow_scene, json_message
+from mimic_ros.messages.manifest import MANIFEST, hollow_scene, json_message
+from mimic_ros.messages.manifest_v1 import Manifest, SentSignals, SentWiring
 from mimic_ros.messages.templates import Element
 from mimic_ros.messages.transforms import TF, TF_STATIC, transforms_template
 from mimic_ros.messages.types import Message, Topic
@@ -87,7 +90,7 @@ class Timeline:
         manifest = Manifest(
             shift_ns=self.shift,
             scene=hollow_scene(self.plan.scene),
-            wiring=self.plan.wiring,
+            wiring=msgspec.convert(self.plan.wiring, SentWiring, from_attributes=True),
             usual_flags=[feed.usual_flags for feed in self.feeds],
             repeated=[
                 name
@@ -95,7 +98,7 @@ class Timeline:
                 if name in {*sent, names.path} and name not in originals
             ],
             rear_axle=self.plan.rig.rear_axle,
-            traffic_signals=self.plan.rig.traffic_signals,
+            traffic_signals=SentSignals(**asdict(self.plan.rig.traffic_signals)),
             has_actors=bool(self.plan.scene.actors),
             frameless=[not frames_of(feed.sensor) for feed in self.feeds],
         )

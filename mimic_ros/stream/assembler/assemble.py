@@ -13,7 +13,7 @@ from mimic_ros.geometry.poses import compose
 from mimic_ros.geometry.time import SECOND, Window, format_instant, to_nanoseconds
 from mimic_ros.geometry.track import NO_TRACK, REACH, Track
 from mimic_ros.messages.autoware.definitions import SIGNALS
-from mimic_ros.messages.manifest import Manifest
+from mimic_ros.messages.manifest_v1 import Manifest
 from mimic_ros.rig.model import ENTRY_TYPES, Rig, Signals
 from mimic_ros.rig.supply import supply_sensor
 from mimic_ros.scene import model

@@ -6,8 +6,8 @@ from msgspec.structs import asdict, replace
 
 from mimic_ros.messages import types
 from mimic_ros.messages.autoware.definitions import TRACKED_OBJECTS
-from mimic_ros.messages.manifest import Manifest
-from mimic_ros.rig.model import CameraRig, Defaults, FrameChoice, Rig, is_topic
+from mimic_ros.messages.manifest_v1 import Manifest
+from mimic_ros.rig.model import CameraRig, Defaults, FrameChoice, Rig, Signals, TopicNames, is_topic
 from mimic_ros.rig.wiring import COMPRESSED, FrameOwners, info_topic_beside, rig_keys
 from mimic_ros.scene.model import Scene
 from mimic_ros.stream.assembler.context import Ego, Found
@@ -49,9 +49,10 @@ def found_rig(
         topics=replace(given.topics),
     )
     if manifest:
-        rig.rear_axle, rig.traffic_signals = manifest.rear_axle, manifest.traffic_signals
+        rig.rear_axle = manifest.rear_axle
+        rig.traffic_signals = Signals(**asdict(manifest.traffic_signals))
         rig.frames = FrameChoice(**asdict(manifest.wiring.frames))
-        rig.topics = replace(manifest.wiring.topics)
+        rig.topics = TopicNames(**asdict(manifest.wiring.topics))
     else:
         world, vehicle = (
             name if name.isprintable() and name else None for name in (ego.world, ego.vehicle)

@@ -13,9 +13,10 @@ from mimic_ros.geometry.poses import agree, matrices_from_poses, rotate
 from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.geometry.track import NO_TRACK, Track
 from mimic_ros.messages import types
-from mimic_ros.messages.manifest import ActorRecord, Manifest, checked
+from mimic_ros.messages.manifest import checked
+from mimic_ros.messages.manifest_v1 import ActorRecord, Manifest, SentRoute
 from mimic_ros.rig.model import ENTRY_TYPES, CameraRig, LidarRig, RadarRig, SensorRig
-from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST, Route, image_form
+from mimic_ros.rig.wiring import COMPRESSED, DETAILS, MANIFEST, image_form
 from mimic_ros.scene import model
 from mimic_ros.scene.edits import with_frames
 from mimic_ros.stream.assembler.actors import tracked_actors
@@ -102,7 +103,7 @@ def own_sensors(context: Context, manifest: Manifest) -> Iterator[Found]:
         findings.leave(topic, DERIVED)
 
 
-def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
+def _entry(sensor: model.Sensor, route: SentRoute) -> SensorRig:
     entry = ENTRY_TYPES[sensor.kind](
         topic=route.topic, frame=route.frame, rigid=route.rigid or None
     )
@@ -118,7 +119,7 @@ def _entry(sensor: model.Sensor, route: Route) -> SensorRig:
 
 
 def _placed(
-    context: Context, manifest: Manifest, hollow: model.Sensor, route: Route
+    context: Context, manifest: Manifest, hollow: model.Sensor, route: SentRoute
 ) -> model.Sensor:
     frames, sensor = manifest.wiring.frames, replace(hollow)
     edge = context.tree.edges.get(route.frame)
@@ -176,7 +177,7 @@ def _velocities(
 
 
 def _frames(
-    context: Context, bulk: Bulk, kind: str, route: Route, usual: dict[str, Any]
+    context: Context, bulk: Bulk, kind: str, route: SentRoute, usual: dict[str, Any]
 ) -> Iterator[model.Frame]:
     payloads, repeats = context.payloads, Counter[int]()
     blank = {"filepath": "-", "timestamp": 0}

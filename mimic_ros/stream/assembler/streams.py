@@ -6,7 +6,7 @@ from typing import Any
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.track import Track, pose_rows, usable_track
 from mimic_ros.messages.images import ImageShape
-from mimic_ros.messages.manifest import ActorRecord, Details, Manifest
+from mimic_ros.messages.manifest_v1 import ActorRecord, Details, Manifest
 from mimic_ros.scene.calibration import Calibration
 from mimic_ros.stream.received import Channel, Excerpt, Load
 
