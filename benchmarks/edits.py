@@ -9,9 +9,9 @@ from benchmarks import workloads
 from benchmarks.measure import PRODUCT, ROUNDS, race, report, script
 from mimic_ros import load_scene
 from mimic_ros.datasets.demo import sensors
-from mimic_ros.scene.deskew import deskew
+from mimic_ros.scene.edits.deskew import deskew
+from mimic_ros.scene.formats.ply import ply_parts, read_ply
 from mimic_ros.scene.model import LidarPointCloudData
-from mimic_ros.scene.ply import ply_parts, read_ply
 
 
 def run(work: Path) -> None:

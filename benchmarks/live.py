@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from benchmarks import workloads
 from benchmarks.interfaces import in_ros
 from mimic_ros.datasets.demo import sensors
+from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import LidarPointCloudData
-from mimic_ros.scene.ply import ply_parts
 
 
 def run(work: Path) -> None:

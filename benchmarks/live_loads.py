@@ -17,28 +17,28 @@ import numpy as np
 from benchmarks.measure import cat, report, script
 from mimic_ros import bag_to_scene, load_scene, scene_to_bag
 from mimic_ros.jobs.sending import prepare_sending
-from mimic_ros.messages import cdr, types
-from mimic_ros.messages.images import encode_raw
+from mimic_ros.kinds.camera.messages import encode_raw
 from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
 from mimic_ros.nodes.runtime import interface, qos, ros_node
+from mimic_ros.ros import cdr, types
 
 # The product, with the time of each publish call noted against the time at which it was due.
 _WATCHED_PLAYER = """
 import atexit, json, os, sys, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As `run` does, which here comes after numpy is loaded.
 from mimic_ros.cli.main import run
-from mimic_ros.nodes.outlets import Outlets
+from mimic_ros.nodes.publishers import Publishers
 from mimic_ros.nodes.player import Player
-log, calls, send, publish = sys.argv.pop(1), [], Player._send_instant, Outlets.publish
+log, calls, send, publish = sys.argv.pop(1), [], Player._send_instant, Publishers.publish
 def noted_send(player):
     calls.append([time.time() + player._head.seconds_until(player._ahead.due)])
     return send(player)
-def noted_publish(outlets, packets):
+def noted_publish(publishers, packets):
     for packet in packets:
         if calls:
             calls[-1] += (packet[0].name, time.time())
-        publish(outlets, [packet])
-Player._send_instant, Outlets.publish = noted_send, noted_publish
+        publish(publishers, [packet])
+Player._send_instant, Publishers.publish = noted_send, noted_publish
 atexit.register(lambda: json.dump([[c[i], c[0], c[i + 1]] for c in calls for i in range(1, len(c), 2)], open(log, "w")))
 run()
 """

@@ -16,8 +16,8 @@ from benchmarks import workloads
 from benchmarks.interfaces import compare, in_ros
 from benchmarks.measure import PRODUCT, Command, race, remove, report, script
 from mimic_ros.datasets.demo import sensors
+from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import LidarPointCloudData, RadarPointCloudData
-from mimic_ros.scene.ply import ply_parts
 
 
 def tiny(folder: Path) -> Path:

@@ -14,13 +14,13 @@ from mimic_ros.datasets.demo import sensors, street
 from mimic_ros.datasets.demo.generate import TIME_ORIGIN
 from mimic_ros.geometry.arrays import Floats, Pixels, Points
 from mimic_ros.geometry.poses import matrices_from_poses, poses_from_matrices
-from mimic_ros.messages import cdr, types
-from mimic_ros.messages.camera_info import encode_camera_info
-from mimic_ros.messages.clouds import encode_cloud
-from mimic_ros.messages.images import encode_raw
+from mimic_ros.kinds.camera.camera_info import encode_camera_info
+from mimic_ros.kinds.camera.messages import encode_raw
+from mimic_ros.kinds.cloud.point_cloud2 import encode_cloud
+from mimic_ros.ros import cdr, types
 from mimic_ros.scene import model
-from mimic_ros.scene.ply import ply_parts
-from mimic_ros.scene.scene_json import write_json
+from mimic_ros.scene.formats.ply import ply_parts
+from mimic_ros.scene.formats.scene_json import write_json
 
 _VIEWS = 8  # Rendered once, and then written again and again as distinct files.
 

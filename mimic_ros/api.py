@@ -1,6 +1,5 @@
 """Everything that `from mimic_ros import ...` gives."""
 
-from mimic_ros.errors import Fault, FaultsError, MimicError, UsageError
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.jobs.batch import BatchResult, convert_batch
 from mimic_ros.jobs.check import CheckReport, check_scene
@@ -29,6 +28,7 @@ from mimic_ros.scene.model import (
     WorldTrajectory,
 )
 from mimic_ros.scene.storage import load_scene, save_scene
+from mimic_ros.util.errors import Fault, FaultsError, MimicError, UsageError
 
 __all__ = [
     "Actor",

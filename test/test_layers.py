@@ -5,13 +5,13 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "mimic_ros"
 LAYERS = [
+    "util",
     "geometry",
     "scene",
     "datasets",
     "rig",
-    "messages",
-    "stream",
-    "bag",
+    "ros bag stream kinds profiles convert",
+    "live",
     "views",
     "jobs",
     "nodes",
@@ -36,7 +36,7 @@ def imports():
 
 
 def depth(name):
-    return LAYERS.index(name) if name in LAYERS else -1
+    return next((index for index, each in enumerate(LAYERS) if name in each.split()), -1)
 
 
 def test_imports_follow_the_layers():

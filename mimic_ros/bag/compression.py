@@ -5,9 +5,9 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Literal, TypeAlias
 
-from mimic_ros.errors import DamagedError
-from mimic_ros.messages.types import Bytes
+from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.files import LARGEST_FRAME
+from mimic_ros.util.errors import DamagedError
 
 Compression: TypeAlias = Literal["none", "zstd", "lz4"]
 

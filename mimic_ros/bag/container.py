@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from mimic_ros.bag.compression import decompress
-from mimic_ros.errors import DamagedError, unreadable
+from mimic_ros.bag.received import NEEDS, Channel, Excerpt, Need, Received
 from mimic_ros.geometry.time import Window
-from mimic_ros.messages import types
-from mimic_ros.parallel import thread_count
+from mimic_ros.ros import types
 from mimic_ros.scene.files import LARGEST_FRAME
-from mimic_ros.stream.received import NEEDS, Channel, Excerpt, Need, Received
+from mimic_ros.util.errors import DamagedError, unreadable
+from mimic_ros.util.threads import thread_count
 
 Messages: TypeAlias = Iterator[Received]
 

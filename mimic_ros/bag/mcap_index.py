@@ -9,8 +9,8 @@ from isal import isal_zlib
 
 from mimic_ros.bag.container import OpenFile
 from mimic_ros.bag.mcap_records import MAGIC, RECORD, Op
-from mimic_ros.errors import DamagedError
 from mimic_ros.geometry.time import Window
+from mimic_ros.util.errors import DamagedError
 
 _FOOTER = struct.Struct("<BQQQI8s")  # Its record, with the summary's start and checksum; the magic.
 _STATISTICS = struct.Struct("<QHIIIIQQI")

@@ -14,10 +14,10 @@ from isal import isal_zlib
 from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
 from mimic_ros.bag.mcap_index import McapIndex, read_index
 from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, MESSAGE_OP, RECORD, Op
-from mimic_ros.errors import DamagedError
+from mimic_ros.bag.received import PEEK_SIZE, Channel, Excerpt, Need
 from mimic_ros.geometry.time import Window
-from mimic_ros.parallel import ordered_map
-from mimic_ros.stream.received import PEEK_SIZE, Channel, Excerpt, Need
+from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.threads import ordered_map
 
 Read = Callable[[int, int], memoryview]
 

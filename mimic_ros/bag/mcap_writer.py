@@ -23,9 +23,9 @@ from mimic_ros.bag.mcap_records import (
     text_map,
 )
 from mimic_ros.bag.metadata import Contents, offered_qos
-from mimic_ros.messages.types import Bytes, Topic, definition
-from mimic_ros.parallel import thread_count
+from mimic_ros.ros.types import Bytes, Topic, definition
 from mimic_ros.scene.files import write_all
+from mimic_ros.util.threads import thread_count
 
 _CHUNK_SIZE = 768 << 10  # As rosbag2.
 _WRITES_AHEAD = 4

@@ -5,7 +5,7 @@ from functools import cache
 
 import yaml
 
-from mimic_ros.messages.types import Topic, definition
+from mimic_ros.ros.types import Topic, definition
 
 METADATA_FILE = "metadata.yaml"
 METADATA_KEY = "rosbag2_bagfile_information"

@@ -15,11 +15,11 @@ from mimic_ros.bag.files import bag_files
 from mimic_ros.bag.mcap_reader import McapReader
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.metadata import METADATA_FILE
-from mimic_ros.errors import DamagedError, MimicError, reading
+from mimic_ros.bag.received import Channel, Excerpt, Load
 from mimic_ros.geometry.time import Window
-from mimic_ros.messages import cdr
-from mimic_ros.messages.types import Bytes, typestore
-from mimic_ros.stream.received import Channel, Excerpt, Load
+from mimic_ros.ros import cdr
+from mimic_ros.ros.types import Bytes, typestore
+from mimic_ros.util.errors import DamagedError, MimicError, reading
 
 _LISTED_FILE = re.compile(
     r"^\s*- (?:path: )?[\"']?(?:.*/)?([^/\s\"']+\.(?:mcap|db3))", re.MULTILINE

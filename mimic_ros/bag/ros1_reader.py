@@ -8,9 +8,9 @@ from pathlib import Path
 from rosbags.rosbag1 import Reader
 
 from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
-from mimic_ros.errors import DamagedError, MimicError
+from mimic_ros.bag.received import Excerpt
 from mimic_ros.geometry.time import Window
-from mimic_ros.stream.received import Excerpt
+from mimic_ros.util.errors import DamagedError, MimicError
 
 _CODECS = {b"BZh": "bz2", b"\x04\x22\x4d": "lz4"}
 

@@ -9,9 +9,9 @@ from typing import Any
 import apsw
 
 from mimic_ros.bag.container import Catalogue, Messages
-from mimic_ros.errors import DamagedError, MimicError
+from mimic_ros.bag.received import PEEK_SIZE, Excerpt, Need
 from mimic_ros.geometry.time import Window
-from mimic_ros.stream.received import PEEK_SIZE, Excerpt, Need
+from mimic_ros.util.errors import DamagedError, MimicError
 
 _SMALL = 32 << 10
 

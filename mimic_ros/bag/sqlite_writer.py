@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mimic_ros.bag.compression import Compression, compress
 from mimic_ros.bag.metadata import DISTRO, VERSION, Contents, offered_qos
-from mimic_ros.messages.types import Bytes, Topic, definition
+from mimic_ros.ros.types import Bytes, Topic, definition
 
 _TABLES = {
     "schema": "schema_version INTEGER PRIMARY KEY, ros_distro TEXT NOT NULL",

@@ -10,8 +10,8 @@ from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.mcap_writer import McapWriter
 from mimic_ros.bag.metadata import METADATA_FILE, METADATA_KEY, Contents, dump_yaml
 from mimic_ros.bag.sqlite_writer import SqliteWriter
-from mimic_ros.errors import UsageError, require_choice
-from mimic_ros.messages.types import Message, Topic
+from mimic_ros.ros.types import Message, Topic
+from mimic_ros.util.errors import UsageError, require_choice
 
 Storage: TypeAlias = Literal["mcap", "sqlite3"]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from mimic_ros.cli import reports
-from mimic_ros.errors import UsageError, counted, require_choice
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.stream.options import Live, PlayOptions, RecordOptions, Selection
+from mimic_ros.util.errors import UsageError, counted, require_choice
 
 
 def _listed(values: Sequence[str] | str | None) -> list[str]:
@@ -45,7 +45,7 @@ def play(
     except KeyboardInterrupt:
         if options.lockstep:
             raise
-    reporter.say(f"Played {prepared.opened.name}: {counted(player.outlets.messages, 'message')}")
+    reporter.say(f"Played {prepared.opened.name}: {counted(player.publishers.messages, 'message')}")
     return 0
 
 
@@ -79,7 +79,7 @@ def record(
             node, reporter, Path(scene), options, force=force, conversion=conversion
         )
         return 0 if whole else 1
-    info, minutes = recording.rehearse(node, reporter, Path(scene), options, conversion["config"])
+    info, minutes = recording.dry_run(node, reporter, Path(scene), options, conversion["config"])
     for line in (
         *reports.info_lines("A recording would hold", info),
         f"The disk has room for about {max(minutes, 0):,.0f} minutes",

@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from mimic_ros.cli import terminal
 from mimic_ros.cli.parser import build_parser
-from mimic_ros.errors import FaultsError, MimicError, UsageError
-from mimic_ros.signals import stop_signals
+from mimic_ros.util.errors import FaultsError, MimicError, UsageError
+from mimic_ros.util.signals import stop_signals
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

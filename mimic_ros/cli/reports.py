@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from mimic_ros.cli.terminal import size_text, table
-from mimic_ros.errors import counted
+from mimic_ros.util.errors import counted
 
 if TYPE_CHECKING:
     from mimic_ros.jobs.check import CheckReport

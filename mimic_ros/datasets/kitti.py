@@ -12,7 +12,6 @@ import numpy as np
 from mimic_ros.datasets.kitti_calibration import KittiCalibration
 from mimic_ros.datasets.layouts import KITTI_STREAMS
 from mimic_ros.datasets.raw_points import float_records
-from mimic_ros.errors import MimicError, counted, reading
 from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.geodesy import local_frames
 from mimic_ros.geometry.poses import compose, matrix_from_euler, poses_from_matrices, rotate, usable
@@ -21,6 +20,7 @@ from mimic_ros.geometry.track import NO_TRACK, Track, time_order
 from mimic_ros.scene import model
 from mimic_ros.scene.files import derived, read_file
 from mimic_ros.scene.tracked import tracked_actor
+from mimic_ros.util.errors import MimicError, counted, reading
 
 _CAMERAS = ("gray_left", "gray_right", "color_left", "color_right")
 _FIELDS = ("x", "y", "z", "intensity")

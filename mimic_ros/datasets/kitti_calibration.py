@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from mimic_ros.errors import MimicError
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.scene import model
 from mimic_ros.scene.arrays import read_matrix
-from mimic_ros.scene.calibration import Calibration, UnusableError
 from mimic_ros.scene.files import read_file
-from mimic_ros.scene.images import ImageFile
-from mimic_ros.structs import UnfitError
+from mimic_ros.scene.formats.calibration import Calibration, UnusableError
+from mimic_ros.scene.formats.images import ImageFile
+from mimic_ros.util.errors import MimicError
+from mimic_ros.util.structs import UnfitError
 
 
 class _File:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from mimic_ros.errors import MimicError
+from mimic_ros.util.errors import MimicError
 
 KITTI_STREAMS = ("oxts", "velodyne_points", *(f"image_0{number}" for number in range(4)))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from mimic_ros.errors import MimicError, reading
+from mimic_ros.util.errors import MimicError, reading
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first.

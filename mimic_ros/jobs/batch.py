@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from mimic_ros.datasets.layouts import expand
-from mimic_ros.errors import Fault, MimicError, UsageError, require_choice
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.workers import LocalWorkers
-from mimic_ros.output import remove_abandoned, staged
-from mimic_ros.parallel import thread_count
+from mimic_ros.util.errors import Fault, MimicError, UsageError, require_choice
+from mimic_ros.util.output import remove_abandoned, staged
+from mimic_ros.util.threads import thread_count
 
 Job: TypeAlias = Literal["to-bag", "to-scene"]
 

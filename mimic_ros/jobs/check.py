@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import count
 
-from mimic_ros.errors import Fault, MimicError
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import is_scene
-from mimic_ros.scene import checks
-from mimic_ros.scene.health import recording_faults
+from mimic_ros.scene.checks import faults
+from mimic_ros.scene.checks.quality import quality_faults
 from mimic_ros.scene.normalise import sort_frames
 from mimic_ros.scene.storage import PathLike, load_with_faults
+from mimic_ros.util.errors import Fault, MimicError
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def check_scene(
     scene = load_with_faults(source, root, errors)
     sound = not errors
     done, total = count(1), scene.frame_count
-    errors += checks.file_faults(scene, lambda: progress(next(done), total))
+    errors += faults.file_faults(scene, lambda: progress(next(done), total))
     if sound:
-        (errors if strict else warnings).extend(checks.unknowns(scene))
-        errors += checks.strict_faults(scene) if strict else ()
-        warnings += (*checks.unused_terms(scene), *recording_faults(sort_frames(scene)))
+        (errors if strict else warnings).extend(faults.unknowns(scene))
+        errors += faults.strict_faults(scene) if strict else ()
+        warnings += (*faults.unused_terms(scene), *quality_faults(sort_frames(scene)))
     return CheckReport(errors, warnings)

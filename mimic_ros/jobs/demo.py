@@ -9,8 +9,8 @@ from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.preview import make_preview, why_not_a_picture
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
-from mimic_ros.output import staged
 from mimic_ros.scene.storage import PathLike, why_not_a_scene
+from mimic_ros.util.output import staged
 
 _PARTS = {"scene": why_not_a_scene, "bag": why_not_a_bag, "preview.png": why_not_a_picture}
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from mimic_ros.jobs.sources import Opened
 from mimic_ros.rig.model import CameraRig, LoadedRig
-from mimic_ros.rig.wiring import rig_for
-from mimic_ros.scene import cut_ego, deskew, rectify
+from mimic_ros.rig.resolver import rig_for
+from mimic_ros.scene.edits import cut_ego, deskew, rectify
 from mimic_ros.scene.model import Camera
 from mimic_ros.scene.names import sensor_tokens
 

@@ -10,12 +10,12 @@ from mimic_ros.geometry.arrays import distinct
 from mimic_ros.geometry.time import SECOND, usual_step
 from mimic_ros.jobs.sources import Opened, open_source
 from mimic_ros.rig.model import LoadedRig, Rig, load_rig
-from mimic_ros.rig.wiring import Route, wire
-from mimic_ros.scene.checks import unused_terms
+from mimic_ros.rig.resolver import Route, wire
+from mimic_ros.scene.checks.faults import unused_terms
 from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene
 from mimic_ros.scene.span import all_instants, light_trace, main_run
 from mimic_ros.scene.storage import PathLike
-from mimic_ros.stream.assembler.findings import TopicFinding
+from mimic_ros.stream.findings import TopicFinding
 
 
 @dataclass(frozen=True)

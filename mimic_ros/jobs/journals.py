@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from mimic_ros.bag.files import JOURNAL_FILE
-from mimic_ros.errors import MimicError
-from mimic_ros.output import sync, unwritable
 from mimic_ros.scene.model import GeodeticOrigin
 from mimic_ros.scene.storage import SCENE_FILE, load_scene
+from mimic_ros.util.errors import MimicError
+from mimic_ros.util.output import sync, unwritable
 
 T = TypeVar("T")
 

@@ -6,19 +6,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mimic_ros.errors import MimicError, UsageError
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND, Window, usual_step
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import open_source
-from mimic_ros.output import staged
-from mimic_ros.parallel import ordered_map
 from mimic_ros.rig.model import load_rig
-from mimic_ros.scene.edits import keep_sensors
-from mimic_ros.scene.png import PNG_MAGIC, encode_png
+from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
 from mimic_ros.scene.span import all_instants, main_run
 from mimic_ros.scene.storage import PathLike, files_of
 from mimic_ros.stream.options import Selection
+from mimic_ros.util.errors import MimicError, UsageError
+from mimic_ros.util.output import staged
+from mimic_ros.util.threads import ordered_map
 from mimic_ros.views.drawing import Picture
 from mimic_ros.views.moment import Stage
 from mimic_ros.views.preview import Previewer

@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mimic_ros.bag.reader import BagReader
-from mimic_ros.errors import MimicError
+from mimic_ros.bag.received import Channel, Excerpt
+from mimic_ros.convert.assembler import Assembly, assemble
+from mimic_ros.convert.collector import Collector
+from mimic_ros.convert.window_read import is_steady, may_lack_more, plan_excerpt
 from mimic_ros.geometry.time import FOREVER, Window
 from mimic_ros.geometry.track import REACH
+from mimic_ros.kinds.payloads import Payloads
 from mimic_ros.rig.model import LoadedRig, Rig
-from mimic_ros.scene.crop import Cropper
-from mimic_ros.scene.edits import map_sensors, with_frames
+from mimic_ros.scene.edits.crop import Cropper
+from mimic_ros.scene.edits.sensors import map_sensors, with_frames
+from mimic_ros.scene.formats.poses_file import read_tum
 from mimic_ros.scene.model import frames_of
-from mimic_ros.scene.poses_file import read_tum
 from mimic_ros.scene.storage import PathLike
-from mimic_ros.stream.assembler.assemble import Assembly, assemble
-from mimic_ros.stream.assembler.excerpt import is_steady, may_lack_more, plan_excerpt
-from mimic_ros.stream.assembler.findings import Findings, TopicFinding
-from mimic_ros.stream.assembler.inbox import Inbox
-from mimic_ros.stream.assembler.payloads import Payloads
-from mimic_ros.stream.assembler.streams import Streams
+from mimic_ros.stream.findings import Findings, TopicFinding
 from mimic_ros.stream.options import Selection
-from mimic_ros.stream.received import Channel, Excerpt
+from mimic_ros.stream.streams import Streams
+from mimic_ros.util.errors import MimicError
 
 _MOST_LISTED = 30
 
@@ -69,7 +69,7 @@ def read_bag(
                 return found
     reader, findings = BagReader(path), Findings()
     try:
-        streams = _gather(reader, Inbox(findings, rig.rig.excludes), findings)
+        streams = _gather(reader, Collector(findings, rig.rig.excludes), findings)
         assembly = assemble(streams, rig.rig, findings, payloads, track)
     except MimicError as error:
         if str(error).startswith(("/", str(path))):
@@ -79,15 +79,15 @@ def read_bag(
 
 
 def _gather(
-    reader: BagReader, inbox: Inbox, findings: Findings, excerpt: Excerpt | None = None
+    reader: BagReader, collector: Collector, findings: Findings, excerpt: Excerpt | None = None
 ) -> Streams:
     for message in reader.messages(
         lambda channel, error: findings.damaged(channel.topic, error), excerpt
     ):
-        inbox.add(*message)
+        collector.add(*message)
     for note in reader.catalogue.notes:
         findings.note(note)
-    streams = inbox.close(list(reader.catalogue.channels.values()))
+    streams = collector.close(list(reader.catalogue.channels.values()))
     streams.excerpt = excerpt
     return streams
 
@@ -97,11 +97,13 @@ def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection
     reader, findings = BagReader(path), Findings()
     if (received := reader.survey()) is None:
         return None
-    inbox = Inbox(findings, rig.excludes)
-    counts = {each: count for each, count in reader.catalogue.totals.items() if inbox.wants(each)}
+    collector = Collector(findings, rig.excludes)
+    counts = {
+        each: count for each, count in reader.catalogue.totals.items() if collector.wants(each)
+    }
     if (excerpt := plan_excerpt(received, counts, selection.window(path, 0, FOREVER))) is None:
         return None
-    streams = _gather(reader, inbox, findings, excerpt)
+    streams = _gather(reader, collector, findings, excerpt)
     if reader.catalogue.notes or not is_steady(streams, excerpt):
         return None
     assembly = assemble(streams, rig, findings, payloads)

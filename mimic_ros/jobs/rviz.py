@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mimic_ros.jobs.sending import prepare_sending
-from mimic_ros.output import staged
 from mimic_ros.scene.storage import PathLike
+from mimic_ros.util.output import staged
 from mimic_ros.views.rviz import rviz_layout
 
 

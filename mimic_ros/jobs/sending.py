@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mimic_ros.convert.notes import sending_notes
+from mimic_ros.convert.timeline import Timeline
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.sources import Opened, open_source
 from mimic_ros.rig.model import Defaults, ImageForm, LoadedRig, load_rig
 from mimic_ros.scene.storage import PathLike
-from mimic_ros.stream.notes import sending_notes
 from mimic_ros.stream.options import Live, Publish, Selection, SendOptions
 from mimic_ros.stream.plan import make_plan
-from mimic_ros.stream.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)

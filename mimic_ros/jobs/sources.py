@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from mimic_ros.bag.files import bag_files
 from mimic_ros.datasets.layouts import kitti_drives, table_folders
-from mimic_ros.errors import MimicError, counted, reading
 from mimic_ros.rig.model import LoadedRig, load_rig
-from mimic_ros.rig.supply import supply
+from mimic_ros.rig.overrides import override
+from mimic_ros.scene.checks.units import in_seconds
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.normalise import as_scene, sort_frames
 from mimic_ros.scene.storage import PathLike, load_scene, scene_file
-from mimic_ros.scene.time_units import in_seconds
 from mimic_ros.stream.options import Selection
+from mimic_ros.util.errors import MimicError, counted, reading
 
 if TYPE_CHECKING:
     from mimic_ros.jobs.read_bag import ReadBag
@@ -58,17 +58,17 @@ def open_source(
 ) -> Opened:
     """The scene that a path stands for, or that an object with MIMIC's attribute names is."""
     if not isinstance(source, str | os.PathLike):
-        return Opened(_supplied(as_scene(source), rig, poses), rig, "scene")
+        return Opened(_overridden(as_scene(source), rig, poses), rig, "scene")
     path, name = Path(source), os.fspath(source)
     if is_scene(path):
         return Opened(
-            _supplied(load_scene(path, root=root), rig, poses), rig, name, [scene_file(path)]
+            _overridden(load_scene(path, root=root), rig, poses), rig, name, [scene_file(path)]
         )
     with reading(path):
         notes: list[str] = []
         if scene := _data_set(path, scene_name, notes.append):
             return Opened(
-                _supplied(sort_frames(scene), rig, poses), rig, name, [path], remarks=notes
+                _overridden(sort_frames(scene), rig, poses), rig, name, [path], remarks=notes
             )
         if not bag_files(path):
             kinds = "scene.json, a bag, a KITTI drive or a nuScenes folder"
@@ -109,14 +109,14 @@ def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object])
     return read_kitti(chosen[0], note)
 
 
-def _supplied(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:
+def _overridden(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:
     if poses is not None:
-        from mimic_ros.scene.poses_file import read_tum
-        from mimic_ros.scene.rebase import with_ego
+        from mimic_ros.scene.edits.rebase import with_ego
+        from mimic_ros.scene.formats.poses_file import read_tum
 
         scene, lost = with_ego(scene, read_tum(Path(poses)))
         if lost:
             raise MimicError(
                 f"{poses}: does not cover {lost} poses of actors and sensors; extend it"
             )
-    return supply(scene, rig)
+    return override(scene, rig)

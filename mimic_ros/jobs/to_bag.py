@@ -11,10 +11,10 @@ from mimic_ros.bag.writer import BagFormat, BagWriter, Storage, why_not_a_bag
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sending import prepare_sending
-from mimic_ros.output import staged
 from mimic_ros.rig.model import ImageForm
 from mimic_ros.scene.storage import PathLike, files_of
 from mimic_ros.stream.options import Publish
+from mimic_ros.util.output import staged
 
 
 @dataclass(frozen=True)

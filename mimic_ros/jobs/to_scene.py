@@ -11,30 +11,30 @@ from typing import Any, Literal, TypeAlias
 from msgspec.structs import replace
 
 from mimic_ros.bag.files import JOURNAL_FILE, journal_folders
-from mimic_ros.errors import DamagedError, Fault, MimicError, UsageError, require_choice
 from mimic_ros.geometry.time import ROS_SECONDS, to_nanoseconds
 from mimic_ros.jobs.editing import Edits
 from mimic_ros.jobs.info import SourceInfo, describe
 from mimic_ros.jobs.journals import finish_journal, shared_origin
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import Opened, open_source
-from mimic_ros.messages import types
-from mimic_ros.output import must_replace, staged
+from mimic_ros.kinds.ego.read import POSE_TYPES
 from mimic_ros.rig.model import LoadedRig, Rig, load_rig
+from mimic_ros.rig.resolver import rig_for
 from mimic_ros.rig.text import rig_text
-from mimic_ros.rig.wiring import rig_for
-from mimic_ros.scene import checks
-from mimic_ros.scene.crop import Cropper
-from mimic_ros.scene.edits import keep_sensors
+from mimic_ros.ros import types
+from mimic_ros.scene.checks import faults
+from mimic_ros.scene.checks.units import in_seconds
+from mimic_ros.scene.edits.crop import Cropper
+from mimic_ros.scene.edits.rebase import spelt_out
+from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.formats.scene_json import write_json
 from mimic_ros.scene.layout import lay_out
 from mimic_ros.scene.model import Scene
-from mimic_ros.scene.rebase import spelt_out
-from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
-from mimic_ros.scene.time_units import in_seconds
-from mimic_ros.stream.assembler.ego import POSE_TYPES
-from mimic_ros.stream.assembler.findings import UNSELECTED
+from mimic_ros.stream.findings import UNSELECTED
 from mimic_ros.stream.options import Selection
+from mimic_ros.util.errors import DamagedError, Fault, MimicError, UsageError, require_choice
+from mimic_ros.util.output import must_replace, staged
 
 RawImages: TypeAlias = Literal["png", "jpeg"]
 
@@ -202,7 +202,7 @@ class _Writer:
         scene = lay_out(piece, folder, self._advance, self._damaged if self.opened.bag else None)
         if self.strict:
             scene = spelt_out(scene)
-            self.errors += (*checks.unknowns(scene), *checks.strict_faults(scene))
+            self.errors += (*faults.unknowns(scene), *faults.strict_faults(scene))
         write_json(in_seconds(scene), folder / SCENE_FILE, folder)
         (folder / RIG_FILE).write_text(rig_text(self.rig, scene), "utf-8")
         return scene

@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from mimic_ros.errors import MimicError
+from mimic_ros.util.errors import MimicError
 
 _ATTEMPTS = 2
 _SERVE = "from mimic_ros.cli.main import run_process; from mimic_ros.jobs.workers import serve; run_process(serve)"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
-from mimic_ros.shipped import config_folder
+from mimic_ros.util.shipped import config_folder
 
 _FIRST_WITH_FAST_DDS_3 = 9  # Kilted's rclpy.
 _VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")

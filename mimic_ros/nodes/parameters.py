@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mimic_ros.errors import UsageError
-from mimic_ros.structs import UnfitError, text, truth
+from mimic_ros.util.errors import UsageError
+from mimic_ros.util.structs import UnfitError, text, truth
 
 _SOURCE = {
     "source": "",

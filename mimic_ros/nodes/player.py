@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from mimic_ros.errors import MimicError, suggestion
+from mimic_ros.convert.timeline import Timeline
 from mimic_ros.geometry.time import MILLISECOND, SECOND
+from mimic_ros.live.lookahead import Lookahead, packed
+from mimic_ros.live.pacing import Playhead, Stamps, WallStamps
 from mimic_ros.nodes.controls import Controls
 from mimic_ros.nodes.lockstep import Lockstep
-from mimic_ros.nodes.outlets import Outlets
+from mimic_ros.nodes.publishers import Publishers
 from mimic_ros.nodes.reporter import Reporter
-from mimic_ros.stream.lookahead import Lookahead, packed
+from mimic_ros.stream.events import LONGEST_SILENCE
 from mimic_ros.stream.options import PlayOptions
-from mimic_ros.stream.pace import Playhead, Stamps, WallStamps
-from mimic_ros.stream.source import LONGEST_SILENCE
-from mimic_ros.stream.timeline import Timeline
+from mimic_ros.util.errors import MimicError, suggestion
 
 _CLOCK_PERIOD = 0.025
 _MOST_UNACKNOWLEDGED = 64, 8 << 20  # Messages and bytes, at rate 0.
@@ -48,13 +48,13 @@ class Player:
         self._paused, self._started = options.paused, False
         self._sent: int | None = None  # When the last event was due.
         self._ticked, self._backlog = 0.0, (0, 0)
-        self.outlets = Outlets(
+        self.publishers = Publishers(
             node, timeline.topics(), clock=not options.wall_time, warn=reporter.warn
         )
         self._ahead = Lookahead(
             timeline,
             self._stamps,
-            lambda source: self.outlets.subscribers(source.topics[0].name) > 0,
+            lambda source: self.publishers.subscribers(source.topics[0].name) > 0,
         )
         self._controls = Controls(node, self, reporter.warn)
 
@@ -62,7 +62,7 @@ class Player:
         """Play to the end, or for ever if looping."""
         with closing(self._ahead), self._controls.listening():
             # Latched, so that a recorder can tell from them what to subscribe to.
-            self.outlets.publish(packed(self._timeline.sources[0], 0, self._stamps))
+            self.publishers.publish(packed(self._timeline.sources[0], 0, self._stamps))
             self._wait_for_subscribers()
             self._started = True
             self._reporter.say(
@@ -77,28 +77,28 @@ class Player:
             time.sleep(_LINGER)
 
     def _wait_for_subscribers(self) -> None:
-        topics = [self.outlets.named(name) for name in self._options.wait_for]
+        topics = [self.publishers.named(name) for name in self._options.wait_for]
         for name, topic in zip(self._options.wait_for, topics, strict=True):
             if topic is None:
                 raise MimicError(
-                    f"--wait-for: {name} is not played; {suggestion(name, self.outlets.names())}"
+                    f"--wait-for: {name} is not played; {suggestion(name, self.publishers.names())}"
                 )
         self._await(
             lambda: next(
                 (
                     f"a subscriber on {each}"
                     for each in topics
-                    if each and not self.outlets.subscribers(each)
+                    if each and not self.publishers.subscribers(each)
                 ),
                 None,
             )
         )
         self._await(
             lambda: self._lockstep.missing(
-                self._node, self.outlets.subscribers, self._controls.post
+                self._node, self.publishers.subscribers, self._controls.post
             )
         )
-        self.outlets.settle(self._controls.wait, found=bool(topics or self._lockstep))
+        self.publishers.settle(self._controls.wait, found=bool(topics or self._lockstep))
 
     def _await(
         self,
@@ -121,7 +121,7 @@ class Player:
                 self._controls.wait(0.01)
 
     def _unacknowledged(self) -> str | None:
-        topic = self.outlets.lagging(0.05)
+        topic = self.publishers.lagging(0.05)
         return topic and f"the subscribers of {topic} to acknowledge"
 
     def _advance(self) -> bool:
@@ -154,7 +154,7 @@ class Player:
 
     def _tick(self, instant: int) -> None:
         self._ticked = time.monotonic()
-        self.outlets.tick(self._stamps(instant))
+        self.publishers.tick(self._stamps(instant))
 
     def _tick_before(self, due: int) -> None:
         stepwise = self._paused or not self._head.rate or self._lockstep
@@ -177,7 +177,7 @@ class Player:
                     time.sleep(_TRANSFORM_HEAD_START)
                 self._lockstep.expect(feed, ready.result())
                 held = True
-            self.outlets.publish(packets := ready.result())
+            self.publishers.publish(packets := ready.result())
             self._backlog = (
                 self._backlog[0] + len(packets),
                 self._backlog[1] + sum(len(data) for _, data in packets),
@@ -256,7 +256,7 @@ class Player:
         if self._sent is not None and instant < self._sent:
             time.sleep(_TRANSFORM_HEAD_START * 5)  # TF buffers and RViz clear when time goes back.
         for source, index in self._timeline.state_before(instant, 250 * MILLISECOND):
-            self.outlets.publish(packed(source, index, self._stamps))
+            self.publishers.publish(packed(source, index, self._stamps))
         self._sent = instant - 1
         self._go_on(instant)
         return True

@@ -7,13 +7,13 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
-from mimic_ros.bag.journal import Journal
-from mimic_ros.messages.types import Topic
+from mimic_ros.live.journal import Journal
 from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
-from mimic_ros.nodes.inlets import Inlets
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.nodes.runtime import install_hint, interface, qos
+from mimic_ros.nodes.subscriptions import Subscriptions
 from mimic_ros.rig.model import Rig
+from mimic_ros.ros.types import Topic
 from mimic_ros.stream.options import RecordOptions
 
 _HOUSEKEEPING = 0.05
@@ -36,7 +36,7 @@ class Recorder:
     ) -> None:
         self._node, self._folder, self._options, self._reporter = node, folder, options, reporter
         self.journal = Journal(on_piece)
-        self.inlets = Inlets(node, rig, options.sensors, self._deliver)
+        self.subscriptions = Subscriptions(node, rig, options.sensors, self._deliver)
         self.pieces, self.stopping = 0, False
         self._wanted, self._open = not options.paused, False
         self._began = self._piece_began = self._diagnosed = self.ended = 0.0
@@ -87,7 +87,7 @@ class Recorder:
         executor.add_node(self._node)
         try:
             while not (self.stopping or self.journal.error):
-                if not self.inlets.poll():
+                if not self.subscriptions.poll():
                     time.sleep(_NAP)
                 now = time.monotonic()
                 if now - started > longest or (
@@ -95,19 +95,19 @@ class Recorder:
                 ):
                     break
                 if now - kept >= _HOUSEKEEPING:
-                    self.inlets.discover()
+                    self.subscriptions.discover()
                     executor.spin_once(timeout_sec=0)
                     self._report(now)
                     # A large graph is slow to read, and must not keep us from the messages.
                     kept = now + 4 * (time.monotonic() - now)
-            self.inlets.poll()
+            self.subscriptions.poll()
             self.ended = time.monotonic()
         finally:
             executor.shutdown()
             self.journal.close()
 
     def _report(self, now: float) -> None:
-        if new := sorted(self.inlets.tallies.keys() - self._announced):
+        if new := sorted(self.subscriptions.tallies.keys() - self._announced):
             self._announced.update(new)
             self._reporter.say(f"Listening to {', '.join(new)}")
         if now - self._diagnosed < 1 or not self._diagnostics:
@@ -120,7 +120,7 @@ class Recorder:
         assert array and status_type and pair  # noqa: PT018
         message = array()
         message.header.stamp = self._node.get_clock().now().to_msg()
-        for topic, tally in self.inlets.tallies.items():
+        for topic, tally in self.subscriptions.tallies.items():
             troubles = tally.troubles(now)
             values = {
                 "rate": f"{tally.rate:.1f}",
@@ -153,8 +153,8 @@ class Recorder:
 
     def summary(self) -> list[str]:
         """Each topic's count, rate and troubles, and what was left."""
-        tallies = self.inlets.tallies
-        width, lines = max(map(len, [*tallies, *self.inlets.left]), default=0), []
+        tallies = self.subscriptions.tallies
+        width, lines = max(map(len, [*tallies, *self.subscriptions.skipped]), default=0), []
         for topic, tally in sorted(tallies.items()):
             troubles = "; ".join(tally.troubles(self.ended))
             lines.append(
@@ -162,7 +162,7 @@ class Recorder:
             )
         lines += [
             f"  {topic:<{width}}  left: {reason}"
-            for topic, reason in sorted(self.inlets.left.items())
+            for topic, reason in sorted(self.subscriptions.skipped.items())
         ]
         if any(tally.lost for tally in tallies.values()):
             lines.append(

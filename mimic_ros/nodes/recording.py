@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from mimic_ros.bag.files import journal_folders
-from mimic_ros.errors import MimicError
 from mimic_ros.jobs.converter import Converter
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.nodes.recorder import Recorder
 from mimic_ros.nodes.reporter import Reporter
-from mimic_ros.output import must_replace, replace_with, unwritable
 from mimic_ros.rig.model import load_rig
-from mimic_ros.scene.poses_file import read_tum
+from mimic_ros.scene.formats.poses_file import read_tum
 from mimic_ros.scene.storage import why_not_scenes
-from mimic_ros.signals import stop_signals
 from mimic_ros.stream.options import RecordOptions
+from mimic_ros.util.errors import MimicError
+from mimic_ros.util.output import must_replace, replace_with, unwritable
+from mimic_ros.util.signals import stop_signals
 
 _DRY_RUN_SECONDS = 6.0  # Finding the drivers can take 3 of them.
 _ECHO = 0.05  # Seconds. `ros2 launch` passes on the Ctrl-C that the terminal has sent us too.
@@ -108,7 +108,7 @@ def _signals(recorder: Recorder, converter: Converter | None) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def rehearse(
+def dry_run(
     node: Any, reporter: Reporter, scene: Path, options: RecordOptions, config: str | None
 ) -> tuple[SourceInfo, float]:
     """Listen for a few seconds. Gives what a recording would hold, and the minutes of disk left."""
@@ -135,7 +135,7 @@ def rehearse(
         info = source_info(folder, config=config)
     flow = sum(
         each.size / each.received * each.rate
-        for each in recorder.inlets.tallies.values()
+        for each in recorder.subscriptions.tallies.values()
         if each.received and not each.latched
     )
     free = shutil.disk_usage(

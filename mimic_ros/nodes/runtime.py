@@ -7,9 +7,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from mimic_ros.errors import MimicError, UsageError
-from mimic_ros.messages.autoware.definitions import SIGNAL_GROUP
 from mimic_ros.nodes.dds_profile import profile_loaded
+from mimic_ros.profiles.autoware.definitions import SIGNAL_GROUP
+from mimic_ros.util.errors import MimicError, UsageError
 
 
 def require_ros() -> None:

@@ -9,8 +9,8 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
-from mimic_ros.errors import Fault, FaultsError
 from mimic_ros.geometry.time import ROS_SECONDS
+from mimic_ros.scene.edits.rectify import View
 from mimic_ros.scene.model import (
     GeodeticOrigin,
     Kind,
@@ -19,11 +19,11 @@ from mimic_ros.scene.model import (
     RadarIntrinsics,
     Size,
 )
-from mimic_ros.scene.rectify import View
 from mimic_ros.scene.storage import PathLike
-from mimic_ros.shipped import config_folder
-from mimic_ros.structs import UnfitError, expected, read_struct, text
-from mimic_ros.yaml_text import read_yaml
+from mimic_ros.util.errors import Fault, FaultsError
+from mimic_ros.util.shipped import config_folder
+from mimic_ros.util.structs import UnfitError, expected, read_struct, text
+from mimic_ros.util.yaml_text import read_yaml
 
 _TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 _PLACEHOLDER = re.compile(r"\{(name|index)\}")

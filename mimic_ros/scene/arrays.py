@@ -10,7 +10,7 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import FARTHEST
-from mimic_ros.structs import UnfitError, expected
+from mimic_ros.util.structs import UnfitError, expected
 
 # A rotation typed to three digits is off by up to 0.0035; one scaled by 1% is off by 0.02.
 _ROTATION_TOLERANCE = 5e-3

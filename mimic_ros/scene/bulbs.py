@@ -7,7 +7,7 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.time import MILLISECOND
-from mimic_ros.scene.osi import is_flashing, likeliest, placement
+from mimic_ros.scene.formats.osi import is_flashing, likeliest, placement
 
 FLASH_PHASE = 500 * MILLISECOND
 Rgb = tuple[float, float, float]

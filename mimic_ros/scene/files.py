@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path, PosixPath
 from typing import Any
 
-from mimic_ros.errors import DamagedError, MimicError, unreadable
+from mimic_ros.util.errors import DamagedError, MimicError, unreadable
 
 LARGEST_FRAME = 1 << 30  # Bytes, for one image, cloud or message.
 _MOST_BUFFERS = 1024  # For one `writev`.

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from mimic_ros.errors import DamagedError
-from mimic_ros.parallel import batched_map
-from mimic_ros.scene.edits import map_sensors, with_frames
+from mimic_ros.scene.edits.sensors import map_sensors, with_frames
 from mimic_ros.scene.files import Derived, read_file, write_file
-from mimic_ros.scene.images import ImageFile, image_suffix
+from mimic_ros.scene.formats.images import ImageFile, image_suffix
+from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
-from mimic_ros.scene.ply import ply_parts
+from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.threads import batched_map
 
 LIGHTS_FILE, LIGHTS_MCAP = "traffic_lights.osi", "traffic_lights.mcap"
 
@@ -102,7 +102,7 @@ def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
 
 
 def _store_lights(source: Path, folder: Path) -> Path:
-    from mimic_ros.scene.osi_files import append_to_trace, read_trace
+    from mimic_ros.scene.formats.osi_files import append_to_trace, read_trace
 
     if isinstance(source, Derived):
         with (folder / LIGHTS_FILE).open("wb") as file:

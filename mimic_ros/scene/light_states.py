@@ -4,7 +4,7 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import SECOND, usual_step
-from mimic_ros.scene.osi import LightTrace
+from mimic_ros.scene.formats.osi import LightTrace
 
 _ALWAYS = 2**61
 

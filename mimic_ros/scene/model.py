@@ -14,7 +14,7 @@ from mimic_ros.geometry.poses import matrices_from_poses, poses_from_matrices
 from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene import arrays
-from mimic_ros.structs import text
+from mimic_ros.util.structs import text
 
 FORMAT_VERSION = 1
 

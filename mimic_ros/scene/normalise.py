@@ -7,12 +7,12 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import asdict
 
-from mimic_ros.errors import Fault, FaultsError
 from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.scene.checks.units import unit_faults
+from mimic_ros.scene.json_paths import sensors_with_paths, trajectories_with_paths
 from mimic_ros.scene.model import FORMAT_VERSION, Frame, Lidar, Scene, WorldTrajectory, frames_of
-from mimic_ros.scene.places import placed_sensors, placed_trajectories
-from mimic_ros.scene.time_units import unit_faults
-from mimic_ros.structs import read_struct
+from mimic_ros.util.errors import Fault, FaultsError
+from mimic_ros.util.structs import read_struct
 
 _timestamp = attrgetter("timestamp")
 
@@ -37,7 +37,7 @@ def read_scene(data: object, faults: list[Fault]) -> Scene:
     faults += found
     faults += _contradictions(scene)
     faults += (units := list(unit_faults(scene)))
-    for place, trajectory in placed_trajectories(scene):
+    for place, trajectory in trajectories_with_paths(scene):
         if uneven := list(_length_faults(place, trajectory)):
             faults += uneven
         elif (
@@ -62,7 +62,7 @@ def sort_frames(scene: Scene) -> Scene:
 
 
 def _contradictions(scene: Scene) -> Iterator[Fault]:
-    for place, sensor in placed_sensors(scene):
+    for place, sensor in sensors_with_paths(scene):
         if (
             isinstance(sensor, Lidar)
             and sensor.intrinsics

@@ -10,14 +10,14 @@ from mimic_ros.geometry.track import Track
 from mimic_ros.scene.model import Scene
 
 if TYPE_CHECKING:
-    from mimic_ros.scene.osi import LightTrace
+    from mimic_ros.scene.formats.osi import LightTrace
 
 
 def light_trace(scene: Scene, ego: Track) -> "LightTrace | None":
     """The scene's traffic lights, if it has any. OSI is imported only then."""
     if scene.traffic_lights is None:
         return None
-    from mimic_ros.scene.osi import LightTrace
+    from mimic_ros.scene.formats.osi import LightTrace
 
     return LightTrace(scene.traffic_lights, ego)
 

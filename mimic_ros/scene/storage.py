@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from mimic_ros.errors import Fault, FaultsError
-from mimic_ros.output import staged
+from mimic_ros.scene.formats.scene_json import read_json, write_json
+from mimic_ros.scene.json_paths import frames_with_paths
 from mimic_ros.scene.layout import LIGHTS_FILE, LIGHTS_MCAP, lay_out
 from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
-from mimic_ros.scene.places import placed_frames
-from mimic_ros.scene.scene_json import read_json, write_json
+from mimic_ros.util.errors import Fault, FaultsError
+from mimic_ros.util.output import staged
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -45,7 +45,7 @@ def load_with_faults(path: PathLike, root: PathLike | None, faults: list[Fault])
     file = scene_file(path)
     scene = read_scene(read_json(file), faults)
     locate = _locator(file.parent, root, faults)
-    for place, _, frame in placed_frames(scene):
+    for place, _, frame in frames_with_paths(scene):
         frame.filepath = locate(frame.filepath, f"{place}.filepath")  # type: ignore[assignment]
     scene.traffic_lights = locate(scene.traffic_lights, "traffic_lights")
     return scene

@@ -1,1 +1,1 @@
-"""Scene to serialized messages, and back."""
+"""What every kind of data shares, on its way to messages and back."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from mimic_ros.errors import MimicError, UsageError, require_choice, suggestion
 from mimic_ros.geometry.time import FOREVER, ROS_SECONDS, Window, format_instant, to_nanoseconds
 from mimic_ros.rig.model import ImageForm
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.util.errors import MimicError, UsageError, require_choice, suggestion
 
 Publish: TypeAlias = Literal["sensors", "localization", "all"]
 

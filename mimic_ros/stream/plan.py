@@ -11,15 +11,15 @@ from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.geometry.track import Track
 from mimic_ros.rig.model import LoadedRig, Rig
-from mimic_ros.rig.wiring import Wiring, wire
-from mimic_ros.scene.edits import keep_sensors
+from mimic_ros.rig.resolver import Wiring, wire
+from mimic_ros.scene.edits.rebase import with_vehicle_origin
+from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.model import Scene
-from mimic_ros.scene.rebase import with_vehicle_origin
 from mimic_ros.scene.span import all_instants, light_trace
 from mimic_ros.stream.options import SendOptions
 
 if TYPE_CHECKING:
-    from mimic_ros.scene.osi import LightTrace
+    from mimic_ros.scene.formats.osi import LightTrace
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import IDENTITY_POSE, matrices_from_poses
 from mimic_ros.geometry.time import SECOND, to_nanoseconds
 from mimic_ros.geometry.track import Track
-from mimic_ros.scene.cast import Cast
+from mimic_ros.scene.actor_table import ActorTable
+from mimic_ros.scene.formats.ply import read_ply
 from mimic_ros.scene.model import Actor, Frame, Scene, frames_of
 from mimic_ros.scene.mounts import mount_of
-from mimic_ros.scene.ply import read_ply
 from mimic_ros.scene.span import light_trace
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Stage:
         )
         self._mounts = [mount_of(scene, sensor, self._vehicle) for sensor in self.sensors]
         self.frame_instants = [scene.frame_instants(sensor) for sensor in self.sensors]
-        self._cast = Cast(scene)
+        self._actors = ActorTable(scene)
         self.points = lru_cache(maxsize=32)(self._points)
         if self.lights:
             from mimic_ros.scene.light_states import LightStates
@@ -96,10 +96,10 @@ class Stage:
 
     def boxes(self, instant: int, slack: int = 0) -> list[tuple[Actor, Floats]]:
         """Each actor with its corners (8, 3) in the world; also those `slack` from their life."""
-        result, cast = [], self._cast
-        alive = np.flatnonzero((cast.firsts - slack <= instant) & (cast.lasts + slack >= instant))
+        result, table = [], self._actors
+        alive = np.flatnonzero((table.firsts - slack <= instant) & (table.lasts + slack >= instant))
         for index in alive.tolist() if self.localized else ():
-            actor, (poses, known) = cast.actors[index], cast.tracks[index].at(np.array([instant]))
+            actor, (poses, known) = table.actors[index], table.tracks[index].at(np.array([instant]))
             size = actor.dimensions
             if known[0]:
                 result.append(

@@ -9,8 +9,8 @@ import numpy as np
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.geometry.time import MILLISECOND
-from mimic_ros.messages.actors import COLOURS
-from mimic_ros.scene.images import ImageFile
+from mimic_ros.kinds.actors.messages import COLOURS
+from mimic_ros.scene.formats.images import ImageFile
 from mimic_ros.scene.model import Camera
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.views.drawing import Picture, bgr, blank, caption, dots, lines

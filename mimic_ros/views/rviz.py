@@ -6,14 +6,14 @@ from typing import Any
 
 import yaml
 
-from mimic_ros.errors import MimicError
-from mimic_ros.messages import types
-from mimic_ros.messages.camera_info import ros_model
-from mimic_ros.rig.wiring import COMPRESSED, info_topic_beside
+from mimic_ros.convert.timeline import Timeline
+from mimic_ros.kinds.camera.camera_info import ros_model
+from mimic_ros.kinds.sensor_feed import SensorFeed
+from mimic_ros.rig.resolver import COMPRESSED, info_topic_beside
+from mimic_ros.ros import types
+from mimic_ros.scene.formats.ply import read_ply
 from mimic_ros.scene.model import Camera
-from mimic_ros.scene.ply import read_ply
-from mimic_ros.stream.sensors import SensorFeed
-from mimic_ros.stream.timeline import Timeline
+from mimic_ros.util.errors import MimicError
 
 _TITLE = "# An RViz 2 layout from mimic_ros.\n"
 

@@ -6,9 +6,9 @@ import numpy as np
 from helpers.drafts import some_points
 from helpers.foreign import LIDAR_MOUNT
 from mimic_ros import bag_to_scene, load_scene
-from mimic_ros.bag.journal import Journal
-from mimic_ros.messages import types
-from mimic_ros.messages.types import Topic
+from mimic_ros.live.journal import Journal
+from mimic_ros.ros import types
+from mimic_ros.ros.types import Topic
 
 
 def feed(journal, foreign):
@@ -24,7 +24,7 @@ def test_what_a_stalled_disk_cannot_take_is_refused_and_the_rest_is_kept(
     foreign, tmp_path, monkeypatch
 ):
     moving, writev = threading.Event(), os.writev
-    monkeypatch.setattr("mimic_ros.bag.journal._MOST_WAITING", 4 << 20)
+    monkeypatch.setattr("mimic_ros.live.journal._MOST_WAITING", 4 << 20)
     monkeypatch.setattr(os, "writev", lambda *arguments: moving.wait() and writev(*arguments))
     journal = Journal(lambda _: None)
     journal.begin(tmp_path / "out")

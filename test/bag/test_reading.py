@@ -14,7 +14,7 @@ from helpers.containers import as_ros1, official_mcap, ros1_bag
 from helpers.drafts import ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
 from mimic_ros import MimicError, bag_to_scene, load_scene, source_info
-from mimic_ros.messages import types
+from mimic_ros.ros import types
 
 TIMES = np.arange(10) / 5
 

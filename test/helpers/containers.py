@@ -4,7 +4,7 @@ from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 
-from mimic_ros.messages import types
+from mimic_ros.ros import types
 
 
 def as_ros1(drive):

@@ -5,8 +5,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from scipy.spatial.transform import Rotation
 
 from mimic_ros import bag_to_scene, load_scene
-from mimic_ros.messages import types
-from mimic_ros.messages.cdr import encode
+from mimic_ros.ros import types
+from mimic_ros.ros.cdr import encode
 
 from .drafts import LOOKING_FORWARD, driving, matrix, some_pixels, some_points
 

@@ -20,8 +20,8 @@ from helpers.foreign import LIDAR_MOUNT, T0, Foreign, ns
 from helpers.lights import sensor_data
 from mimic_ros import MimicError, bag_to_scene, load_scene, scene_to_bag
 from mimic_ros.jobs.read_bag import read_bag
-from mimic_ros.messages import types
 from mimic_ros.rig.model import load_rig
+from mimic_ros.ros import types
 from mimic_ros.stream.options import Selection
 
 TICKS = np.arange(200) / 2

@@ -4,8 +4,8 @@ import pytest
 
 from helpers.compare import assert_same_scene
 from helpers.docs import PAGES, commands
-from mimic_ros.messages import types
 from mimic_ros.nodes.parameters import PARAMETERS
+from mimic_ros.ros import types
 
 CONFIG = Path(__file__).parents[2] / "config"
 

@@ -14,8 +14,8 @@ from rclpy.serialization import deserialize_message
 from helpers.drafts import driving, trajectory
 from helpers.judges import Bag, TfBuffer, stamp
 from mimic_ros import scene_to_bag
-from mimic_ros.messages import types
 from mimic_ros.nodes.runtime import interface, qos
+from mimic_ros.ros import types
 
 POINTS, CLOCK = "/lidars/top/points", "rosgraph_msgs/msg/Clock"
 MS = 10**6

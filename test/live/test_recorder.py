@@ -11,7 +11,7 @@ from helpers.drafts import LOOKING_FORWARD, driving, ply_points, some_pixels, so
 from helpers.everything import use_everything
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
 from mimic_ros import bag_to_scene, load_scene, scene_to_bag
-from mimic_ros.messages import types
+from mimic_ros.ros import types
 
 TRIGGER = "std_srvs/srv/Trigger"
 PADDED = np.dtype(

@@ -8,7 +8,7 @@ from plyfile import PlyData, PlyElement
 
 from helpers.drafts import ply_points, some_points
 from helpers.judges import cloud_points
-from mimic_ros.scene.ply import BadPlyError, parse_ply, ply_parts
+from mimic_ros.scene.formats.ply import BadPlyError, parse_ply, ply_parts
 
 codes = st.sampled_from(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"])
 fields = st.dictionaries(

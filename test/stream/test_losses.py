@@ -1,6 +1,6 @@
 import pytest
 
-from mimic_ros.stream.losses import Tally
+from mimic_ros.live.losses import Tally
 
 
 @pytest.mark.parametrize("named", [True, False])

@@ -12,14 +12,14 @@ from mimic_ros.datasets.demo import sensors, street
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.geometry.time import SECOND, to_nanoseconds
-from mimic_ros.parallel import ordered_map
 from mimic_ros.scene import model
+from mimic_ros.scene.formats.osi import place
+from mimic_ros.scene.formats.osi_files import append_to_trace
+from mimic_ros.scene.formats.ply import write_ply
+from mimic_ros.scene.formats.scene_json import write_json
 from mimic_ros.scene.layout import LIGHTS_FILE
-from mimic_ros.scene.osi import place
-from mimic_ros.scene.osi_files import append_to_trace
-from mimic_ros.scene.ply import write_ply
-from mimic_ros.scene.scene_json import write_json
 from mimic_ros.scene.storage import SCENE_FILE
+from mimic_ros.util.threads import ordered_map
 
 TIME_ORIGIN = 1_750_000_000 * SECOND
 _POSE_RATE = 50

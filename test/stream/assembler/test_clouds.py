@@ -7,7 +7,7 @@ from helpers.drafts import XYZI, ply_points, some_points
 from helpers.foreign import T0, Foreign, ns
 from helpers.judges import Bag, cloud_points
 from mimic_ros import scene_to_bag
-from mimic_ros.messages import types
+from mimic_ros.ros import types
 
 
 def first_frame(scene):

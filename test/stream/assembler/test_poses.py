@@ -5,7 +5,7 @@ from helpers.drafts import LOOKING_FORWARD, driving, matrix
 from helpers.foreign import LIDAR_MOUNT, T0, ns, pose_fields
 from helpers.judges import Bag
 from mimic_ros import MimicError, scene_to_bag
-from mimic_ros.messages import types
+from mimic_ros.ros import types
 
 TIMES = np.arange(21) / 10
 

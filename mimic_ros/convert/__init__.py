@@ -1,0 +1,1 @@
+"""Scene to serialized messages, and back, over all kinds of data."""

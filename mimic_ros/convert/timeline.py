@@ -1,0 +1,143 @@
+"""A scene as serialized messages, in the order in which they are sent."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict
+
+from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.time import SECOND
+from mimic_ros.kinds.actors.send import ActorFeed
+from mimic_ros.kinds.ego import send
+from mimic_ros.kinds.sensor_feed import SensorFeed
+from mimic_ros.profiles.autoware import send as autoware
+from mimic_ros.profiles.autoware.clouds import merged_source
+from mimic_ros.ros.templates import Element
+from mimic_ros.ros.transforms import TF, TF_STATIC, transforms_template
+from mimic_ros.ros.types import Message, Topic
+from mimic_ros.scene.model import frames_of
+from mimic_ros.stream.events import EventSource, TimeMap, ticks
+from mimic_ros.stream.manifest import MANIFEST, json_message, scene_constants
+from mimic_ros.stream.manifest_v1 import Manifest, SentSignals, SentWiring
+from mimic_ros.stream.plan import Plan
+from mimic_ros.util.threads import ordered_map
+
+_REMINDER_PERIOD = 5 * SECOND
+_EVENTS_AT_ONCE = 8192
+
+
+class Timeline:
+    """Every event of a plan, sorted. Of events due together, transforms come first."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, live = plan, plan.options.live
+        routed = zip(plan.scene.sensors, plan.wiring.routes, strict=True)
+        self.feeds = [SensorFeed(plan, sensor, route) for sensor, route in routed]
+        self.shift = plan.shift(
+            min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
+        )
+        actors, lights = ActorFeed(plan), self._light_sources()
+        name = plan.wiring.topics.merged_cloud
+        lidars = [feed.autoware for feed in self.feeds if feed.autoware]
+        merged = merged_source(plan, name, lidars) if name else None
+        sources = [
+            *send.transform_sources(
+                plan, self.feeds, [actors.snapshots, *(each.due for each in lights)]
+            ),
+            *send.motion_sources(plan, self.feeds),
+            *actors.sources(),
+            *lights,
+            *autoware.vehicle_sources(plan),
+            *autoware.object_sources(plan, actors),
+            *autoware.signal_sources(plan),
+            *(
+                source
+                for number, feed in enumerate(self.feeds)
+                for source in feed.sources(number, offer_raw=live is not None)
+            ),
+            *([merged] if merged else []),
+        ]
+        busy = distinct(plan.instants[:1], *(source.due for source in sources))
+        reminders = ticks(busy, _REMINDER_PERIOD)
+        links = [*send.static_links(plan, self.feeds), *actors.static_links()]
+        sent = {topic.name for source in sources if len(source.due) for topic in source.topics}
+        sources[:0] = [
+            self._constants_source(reminders, links, sent),
+            actors.reminder_source(reminders),
+            *send.path_sources(plan, int(busy[0])),
+        ]
+        self.sources = [source for source in sources if len(source.due)]
+        self._starts = np.cumsum([0, *(len(source.due) for source in self.sources)])
+        due = np.concatenate([source.due for source in self.sources])
+        self._order = np.argsort(due, kind="stable")
+        self.due: Integers = due[self._order]
+
+    def __len__(self) -> int:
+        return len(self.due)
+
+    def _light_sources(self) -> list[EventSource]:
+        if not self.plan.lights:
+            return []
+        from mimic_ros.kinds.lights.send import light_sources
+
+        return light_sources(self.plan, self.plan.lights)
+
+    def _constants_source(self, due: Integers, links: list[Element], sent: set[str]) -> EventSource:
+        names = self.plan.wiring.topics
+        originals = (names.odometry, names.traffic_light_osi)
+        manifest = Manifest(
+            shift_ns=self.shift,
+            scene=scene_constants(self.plan.scene),
+            wiring=msgspec.convert(self.plan.wiring, SentWiring, from_attributes=True),
+            usual_flags=[feed.usual_flags for feed in self.feeds],
+            repeated=[
+                name
+                for name in names.names()
+                if name in {*sent, names.path} and name not in originals
+            ],
+            rear_axle=self.plan.rig.rear_axle,
+            traffic_signals=SentSignals(**asdict(self.plan.rig.traffic_signals)),
+            has_actors=bool(self.plan.scene.actors),
+            frameless=[not frames_of(feed.sensor) for feed in self.feeds],
+        )
+        if (live := self.plan.options.live) and live.wall_time:
+            # Restamped, the scene happens now, and is recorded so.
+            manifest.shift_ns, manifest.scene.time_origin_ns = 0, time.time_ns() // SECOND * SECOND
+        message, template = json_message(manifest), transforms_template(links)
+
+        def render(index: int, clock: TimeMap) -> Sequence[Message]:
+            static = Message(TF_STATIC, [template.fill(clock(due.item(index)), ())])
+            return [message, static] if links else [message]
+
+        return EventSource([MANIFEST, TF_STATIC], due, render, is_state=True)
+
+    def events(self, start: int = 0) -> Iterator[tuple[int, EventSource, int]]:
+        """When each event is due, its source, and its index there."""
+        for first in range(start, len(self), _EVENTS_AT_ONCE):
+            rows = slice(first, first + _EVENTS_AT_ONCE)
+            owners = np.searchsorted(self._starts, self._order[rows], "right") - 1
+            indices = self._order[rows] - self._starts[owners]
+            sources = map(self.sources.__getitem__, owners.tolist())
+            yield from zip(self.due[rows].tolist(), sources, indices.tolist(), strict=True)
+
+    def topics(self) -> list[Topic]:
+        """Every topic that an event may use, the manifest's first."""
+        return list(dict.fromkeys(topic for source in self.sources for topic in source.topics))
+
+    def state_before(self, instant: int, reach: int) -> Iterator[tuple[EventSource, int]]:
+        """The events that still hold at `instant`, with the transforms of the last `reach`."""
+        for source in self.sources:
+            recent, end = np.searchsorted(source.due, (instant - reach, instant)).tolist()
+            start = min(end - source.is_state, recent if TF in source.topics else end)
+            yield from ((source, index) for index in range(max(start, 0), end))
+
+    def messages(self) -> Iterator[tuple[int, Sequence[Message]]]:
+        """Each event's time and messages, as a bag holds them. Decoding runs ahead on threads."""
+        clock = self.shift.__add__
+        slow = (event for event in self.events() if event[1].decodes)
+        with closing(ordered_map(lambda event: event[1].render(event[2], clock), slow)) as decoded:
+            for due, source, index in self.events():
+                yield clock(due), next(decoded) if source.decodes else source.render(index, clock)

@@ -1,0 +1,1 @@
+"""One folder for each kind of data, with how it is sent and how it is read."""

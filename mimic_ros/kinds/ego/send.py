@@ -1,0 +1,129 @@
+"""The events that say where the vehicle and its sensors are."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import astuple
+
+from mimic_ros.geometry.arrays import Integers, distinct
+from mimic_ros.geometry.geodesy import to_geodetic
+from mimic_ros.geometry.poses import IDENTITY_POSE
+from mimic_ros.geometry.track import Track
+from mimic_ros.kinds.ego import messages
+from mimic_ros.kinds.sensor_feed import SensorFeed
+from mimic_ros.ros import types
+from mimic_ros.ros.templates import Element, Template
+from mimic_ros.ros.transforms import TF, link, transforms_template
+from mimic_ros.ros.types import Message, Topic
+from mimic_ros.scene.model import WorldTrajectory
+from mimic_ros.stream.events import EventSource, TimeMap
+from mimic_ros.stream.manifest import DETAILS, json_message
+from mimic_ros.stream.manifest_v1 import Details
+from mimic_ros.stream.plan import Plan
+
+_MOST_PATH_POSES = 5000
+
+
+def static_links(plan: Plan, feeds: Sequence[SensorFeed]) -> list[Element]:
+    """The display frame and every rigid mounting."""
+    frames = plan.wiring.frames
+    links = {
+        feed.route.frame: link(frames.vehicle, feed.route.frame, feed.mount.fixed)
+        for feed in feeds
+        if feed.mount.fixed is not None
+        and not feed.mount.moves
+        and feed.route.frame != frames.vehicle
+    }
+    display = np.concatenate([plan.display_origin, IDENTITY_POSE[3:]])
+    return [
+        *([link(frames.world, frames.display, display)] if plan.localized else []),
+        *links.values(),
+    ]
+
+
+def transform_sources(
+    plan: Plan, feeds: Sequence[SensorFeed], others: Sequence[Integers]
+) -> Iterator[EventSource]:
+    """TF at its own instants, at each instant of a frame's sweep, and at `others`."""
+    frames = plan.wiring.frames
+    needed = [plan.window.inside(plan.ego.instants), *others]
+    for feed in feeds:
+        instants = distinct(
+            *feed.sweeps, feed.lead_in(), plan.window.inside(feed.mount.motion.instants)
+        )
+        needed.append(instants)
+        if feed.mount.moves:
+            poses, known = feed.mount.to_parent(instants)
+            parent = frames.world if feed.mount.in_world else frames.vehicle
+            template = transforms_template([link(parent, feed.route.frame)])
+            yield track_source(TF, template, Track(instants, poses)[known])
+    if plan.localized:
+        template = transforms_template([link(frames.world, frames.vehicle)])
+        yield track_source(TF, template, plan.ego.sampled(distinct(*needed)))
+
+
+def track_source(topic: Topic, template: Template, track: Track) -> EventSource:
+    """A message for each row of a track."""
+    instants, poses = track.instants, track.poses
+
+    def render(index: int, clock: TimeMap) -> Sequence[Message]:
+        return (Message(topic, (template.fill(clock(instants.item(index)), poses[index]),)),)
+
+    return EventSource([topic], instants, render, is_state=True)
+
+
+def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[EventSource]:
+    """Odometry, fixes, and the own trajectory of each sensor that has one."""
+    if not plan.localized:
+        return
+    frames, rows = plan.wiring.frames, plan.window.rows(plan.ego.instants)
+    twists = messages.body_twists(plan.scene.ego_vehicle.trajectory, plan.ego)
+    states = Track(plan.ego.instants[rows], np.hstack([plan.ego.poses[rows], twists[rows]]))
+    topic = Topic(plan.wiring.topics.odometry, types.ODOMETRY)
+    yield track_source(topic, messages.odometry_template(frames.world, frames.vehicle), states)
+    if origin := plan.scene.geodetic_origin:
+        places = Track(states.instants, to_geodetic(states.poses[:, :3], astuple(origin)))
+        yield track_source(
+            Topic(plan.wiring.topics.fix, types.FIX), messages.fix_template(frames.vehicle), places
+        )
+    for feed in feeds:
+        if (trajectory := feed.sensor.trajectory) is not None:
+            track = plan.scene.track(trajectory)
+            rows = plan.window.rows(track.instants)
+            topic = Topic(feed.route.pose_topic, types.POSE)
+            if trajectory.linear_velocity is not None or trajectory.angular_velocity is not None:
+                yield _velocity_source(topic.name, track.instants[rows], trajectory.rows(rows))
+            yield track_source(topic, messages.pose_template(frames.world), track[rows])
+
+
+def _velocity_source(key: str, instants: Integers, trajectory: WorldTrajectory) -> EventSource:
+    def render(index: int, clock: TimeMap) -> Sequence[Message]:
+        linear, angular = (
+            {} if column is None else {key: column[index].tolist()}
+            for column in (trajectory.linear_velocity, trajectory.angular_velocity)
+        )
+        stamp = clock(instants.item(index))
+        return [
+            json_message(Details(stamp=stamp, linear_velocity=linear, angular_velocity=angular))
+        ]
+
+    return EventSource([DETAILS], instants, render)
+
+
+def path_sources(plan: Plan, begin: int) -> Iterator[EventSource]:
+    """The route inside the window, sent once for display."""
+    poses = plan.ego.poses[plan.window.rows(plan.ego.instants)]
+    if not plan.localized or not len(poses):
+        return
+    shown = poses[
+        np.linspace(0, len(poses) - 1, min(len(poses), _MOST_PATH_POSES)).round().astype(int)
+    ]
+    shown[:, :3] -= plan.display_origin
+    topic = Topic(plan.wiring.topics.path, types.PATH, latched=True)
+
+    def render(_: int, clock: TimeMap) -> Sequence[Message]:
+        return [
+            Message(topic, [messages.encode_path(plan.wiring.frames.display, clock(begin), shown)])
+        ]
+
+    yield EventSource([topic], np.array([begin]), render, is_state=True)

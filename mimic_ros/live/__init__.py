@@ -1,0 +1,1 @@
+"""The logic of playing and recording that needs no rclpy."""

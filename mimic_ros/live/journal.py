@@ -1,0 +1,166 @@
+"""The recorder's journal: raw messages appended to MCAP on a thread, flushed twice a second."""
+
+import fcntl
+import queue
+import struct
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import NamedTuple
+
+from mimic_ros.bag.files import JOURNAL_FILE
+from mimic_ros.bag.received import NEEDS, Need
+from mimic_ros.bag.writer import BagFormat, BagWriter
+from mimic_ros.geometry.time import SECOND
+from mimic_ros.rig.resolver import DETAILS, is_static_topic
+from mimic_ros.ros import types
+from mimic_ros.ros.transforms import TransformReader
+from mimic_ros.ros.types import Message, Topic
+
+_FLUSH_PERIOD = 0.5
+_MOST_WAITING = 320 << 20  # Bytes. Six raw HD cameras fill this in 1.2 s.
+_OVERLAP = 1.5  # Seconds of poses that a piece holds beyond either end.
+_DETAILS_KEPT = 6.0  # Long enough to hold one reminder of the actors.
+_MOST_CONSTANTS = 256
+
+
+class _Entry(NamedTuple):
+    topic: Topic
+    time: int
+    data: bytes
+
+
+class _Piece:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.closes_at = folder, float("inf")
+        self.bag = BagWriter(folder / JOURNAL_FILE, BagFormat(single_file=True))
+        # Tells `to-scene` that the journal is still being written.
+        self._lock = (folder / JOURNAL_FILE).open("rb")
+        with suppress(OSError):
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+
+    def write(self, entry: _Entry) -> None:
+        self.bag.write(entry.time, Message(entry.topic, [entry.data]))
+
+    def close(self) -> None:
+        self.bag.close()
+        self._lock.close()
+
+
+class Journal:
+    """Frames go to the open piece. Calibrations and nearby poses go to every piece that needs them.
+
+    `on_finished` is called, on the journal's thread, with the folder of each whole piece.
+    """
+
+    def __init__(self, on_finished: Callable[[Path], object]) -> None:
+        self.error: OSError | None = None
+        self._on_finished = on_finished
+        self._queue: queue.SimpleQueue[_Entry | Path | bool] = queue.SimpleQueue()
+        self._added = self._written = 0  # Each is changed by one thread only.
+        self._pieces: list[_Piece] = []
+        self._constants: dict[Topic, deque[_Entry]] = {}
+        self._recent: dict[Topic, deque[_Entry]] = {}
+        self._thread = Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def add(self, topic: Topic, received: int, data: bytes) -> bool:
+        """Queue a message. False if it is dropped, since the disk is too far behind."""
+        # Small messages have a little more room: one lost pose spoils many frames.
+        room = _MOST_WAITING + (NEEDS[topic.type] is not Need.START) * (16 << 20)
+        if self._added - self._written + len(data) > room and self._added > self._written:
+            return False
+        self._added += len(data)
+        self._queue.put(_Entry(topic, received, data))
+        return True
+
+    def begin(self, folder: Path) -> None:
+        """End the open piece, if there is one, and begin another."""
+        self._queue.put(folder)
+
+    def end(self) -> None:
+        """End the open piece."""
+        self._queue.put(True)
+
+    def close(self) -> None:
+        """Write what is queued, and finish every piece."""
+        self._queue.put(False)
+        self._thread.join()
+
+    def _run(self) -> None:
+        flushed = time.monotonic()
+        try:
+            while (item := self._next()) is not False:
+                if isinstance(item, _Entry):
+                    self._write(item)
+                elif item:
+                    self._switch(item if isinstance(item, Path) else None)
+                if (now := time.monotonic()) - flushed >= _FLUSH_PERIOD:
+                    self._finish(now)
+                    for piece in self._pieces:
+                        piece.bag.flush()
+                    flushed = now
+            self._finish(float("inf"))
+        except OSError as error:
+            self.error = error
+            for piece in self._pieces:
+                piece.close()
+
+    def _next(self) -> _Entry | Path | bool | None:
+        try:
+            return self._queue.get(timeout=_FLUSH_PERIOD / 4)
+        except queue.Empty:
+            return None
+
+    def _write(self, entry: _Entry) -> None:
+        is_frame = NEEDS[entry.topic.type] is Need.START
+        for piece in self._pieces:
+            if not is_frame or piece.closes_at == float("inf"):
+                piece.write(entry)
+        self._written += len(entry.data)
+        many = entry.topic.type == types.TRANSFORMS
+        static = many and is_static_topic(entry.topic.name)
+        if static or entry.topic.latched or entry.topic.type == types.CAMERA_INFO:
+            kept = self._constants.setdefault(
+                entry.topic, deque(maxlen=_MOST_CONSTANTS if many else 1)
+            )
+            # Repeats of one publisher must not push out what another sent once.
+            for old in [each for each in kept if many and _links(each.data) == _links(entry.data)]:
+                kept.remove(old)
+            kept.append(entry)
+        elif not is_frame:
+            recent = self._recent.setdefault(entry.topic, deque())
+            recent.append(entry)
+            seconds = _DETAILS_KEPT if entry.topic.name == DETAILS else _OVERLAP
+            while len(recent) > 2 and entry.time - recent[0].time > seconds * SECOND:
+                recent.popleft()
+
+    def _switch(self, folder: Path | None) -> None:
+        for piece in self._pieces:
+            piece.closes_at = min(piece.closes_at, time.monotonic() + _OVERLAP)
+        if folder:
+            self._pieces.append(_Piece(folder))
+            context = [
+                entry
+                for kept in (*self._constants.values(), *self._recent.values())
+                for entry in kept
+            ]
+            for entry in sorted(context, key=lambda entry: entry.time):
+                self._pieces[-1].write(entry)
+
+    def _finish(self, now: float) -> None:
+        while self._pieces and self._pieces[0].closes_at <= now:
+            self._pieces[0].bag.finish()
+            (piece := self._pieces.pop(0)).close()
+            self._on_finished(piece.folder)
+
+
+def _links(data: bytes) -> object:
+    reader = TransformReader()
+    with suppress(struct.error):
+        reader.read(data)
+    return reader.links

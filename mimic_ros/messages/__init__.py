@@ -1,1 +1,0 @@
-"""One file per kind of message, with both directions side by side."""

@@ -1,1 +1,0 @@
-"""Autoware's messages."""

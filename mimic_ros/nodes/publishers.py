@@ -1,0 +1,101 @@
+"""The player's publishers."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rclpy.duration import Duration
+
+from mimic_ros.geometry.time import SECOND
+from mimic_ros.live.lookahead import Packets
+from mimic_ros.nodes.runtime import install_hint, interface, qos
+from mimic_ros.ros import cdr
+from mimic_ros.ros.types import Topic
+
+_DEPTH = 400  # A publisher holds only what is not yet acknowledged, so this is seldom used.
+# A new node may hear of a running one only at that one's next announcement, every 3 s in Fast DDS.
+_ANNOUNCEMENTS = 3.3
+_QUIET, _MOST_SETTLING = 0.4, 8.0
+_CLOCK = "rosgraph_msgs/msg/Clock"
+
+
+class Publishers:
+    """A reliable publisher for each topic whose type is installed."""
+
+    def __init__(
+        self, node: Any, topics: Iterable[Topic], *, clock: bool, warn: Callable[[str], object]
+    ) -> None:
+        self._node, self._publishers = node, dict[str, Any]()
+        self._unacknowledged: dict[str, Any] = {}
+        self.messages = 0
+        for topic in topics:
+            if (kind := interface(topic.type)) is None:
+                warn(
+                    f"{topic.name} is not sent, since {topic.type} is missing; {install_hint(topic.type)}"
+                )
+            else:
+                profile = qos(1 if topic.latched else _DEPTH, latched=topic.latched)
+                self._publishers[topic.name] = node.create_publisher(kind, topic.name, profile)
+        self._clock = node.create_publisher(interface(_CLOCK), "/clock", qos(10)) if clock else None
+        self._preamble = cdr.encode(_CLOCK, {})[: cdr.PREAMBLE]
+
+    def publish(self, packets: Packets) -> None:
+        """Send serialized messages as they are."""
+        for topic, data in packets:
+            if publisher := self._publishers.get(topic.name):
+                publisher.publish(data)
+                self._unacknowledged[topic.name] = publisher
+                self.messages += 1
+
+    def tick(self, stamp: int) -> None:
+        """Send /clock, if it is ours to send."""
+        if self._clock:
+            self._clock.publish(self._preamble + cdr.TIME.pack(*divmod(stamp, SECOND)))
+
+    def subscribers(self, topic: str) -> int:
+        """How many subscribers a topic has matched."""
+        return (
+            int(self._publishers[topic].get_subscription_count())
+            if topic in self._publishers
+            else 0
+        )
+
+    def named(self, name: str) -> str | None:
+        """The topic that a user's name stands for, before or after remapping."""
+        full = "/" + name.strip().lstrip("/")
+        return next(
+            (topic for topic, each in self._publishers.items() if full in (topic, each.topic_name)),
+            None,
+        )
+
+    def names(self) -> list[str]:
+        """Every topic."""
+        return list(self._publishers)
+
+    def settle(self, wait: Callable[[float], object], *, found: bool) -> None:
+        """Wait until running subscribers have matched. If the ones that count are `found`, briefly."""
+        started = changed = time.monotonic()
+        counts: list[int] = []
+        while (now := time.monotonic()) - started < _MOST_SETTLING:
+            known = [
+                self._node.count_subscribers(each.topic_name) for each in self._publishers.values()
+            ]
+            if (
+                seen := [
+                    *known,
+                    *map(self.subscribers, self._publishers),
+                    len(self._node.get_node_names()),
+                ]
+            ) != counts:
+                counts, changed = seen, now
+            if (found or now - started >= _ANNOUNCEMENTS) and now - changed >= _QUIET:
+                return
+            wait(0.05)
+
+    def lagging(self, seconds: float) -> str | None:
+        """A topic whose subscribers do not acknowledge all that was sent within `seconds`."""
+        for topic, publisher in list(self._unacknowledged.items()):
+            if not publisher.wait_for_all_acked(Duration(seconds=seconds)):
+                return topic
+            del self._unacknowledged[topic]
+        return None

@@ -1,0 +1,1 @@
+"""What particular stacks need."""

@@ -1,0 +1,1 @@
+"""Autoware's topics, types and point layouts."""

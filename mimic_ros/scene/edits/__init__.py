@@ -1,0 +1,1 @@
+"""Functions from scene to scene. None touches a file or changes its argument."""

@@ -1,0 +1,1 @@
+"""The files of a scene: JSON, PLY, images, OSI, calibrations and poses."""

@@ -1,0 +1,113 @@
+"""The text of scene.json, read and written without a Python float for every number."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import inspect
+
+from mimic_ros.geometry.arrays import Floats
+from mimic_ros.scene.model import Frame, Scene
+from mimic_ros.util.errors import MimicError, reading
+from mimic_ros.util.structs import extra
+
+_ROWS_AT_ONCE = 4096
+
+
+def read_json(path: Path) -> object:
+    """The file's content, loosely typed, for `read_scene` to check."""
+    with reading(path):
+        text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    try:
+        return _outline_decoder().decode(text)
+    except (ValueError, RecursionError):
+        # Something is wrong. This reader keeps unknown keys and NaN, so each fault gets a place.
+        return _plain_json(path, text)
+
+
+def _plain_json(path: Path, text: bytes) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"line {error.lineno}, column {error.colno}: {error.msg}"
+        raise MimicError(f"{path}: is not valid JSON at {cause}; correct it there") from None
+    except UnicodeError:
+        raise MimicError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    except (RecursionError, ValueError):
+        raise MimicError(
+            f"{path}: is nested too deeply or has an endless number; repair it"
+        ) from None
+
+
+@cache
+def _outline_decoder() -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(_outline(inspect.type_info(Scene)))
+
+
+def _outline(info: inspect.Type) -> Any:
+    """A type with the model's keys, any values, and arrays left as text."""
+    if extra(info, "array"):
+        return msgspec.Raw
+    if isinstance(info, inspect.UnionType):
+        return _outline(info.types[0])
+    if isinstance(info, inspect.ListType):
+        return list[_outline(info.item_type)] | None  # type: ignore[misc]
+    if not isinstance(info, inspect.StructType):
+        return Any
+    names = [
+        (name, field) for field in info.fields for name in (field.name, extra(field.type, "alias"))
+    ]
+    fields = [(name, _outline(field.type), None) for name, field in names if name]
+    outline = msgspec.defstruct(
+        info.cls.__name__,
+        [*fields, ("schema", Any, None)],
+        rename={"schema": "$schema"},
+        forbid_unknown_fields=True,
+    )
+    return outline | None
+
+
+def write_json(scene: Scene, path: Path, folder: Path) -> None:
+    """Write one pose or frame a line, with paths relative to `folder`."""
+    prefix = f"{folder}/"
+
+    def plain(value: object) -> object:
+        return value.tolist() if isinstance(value, np.ndarray) else str(value).removeprefix(prefix)
+
+    with path.open("wb") as file:
+        file.writelines(_lines(scene, msgspec.json.Encoder(enc_hook=plain), b"\n"))
+        file.write(b"\n")
+
+
+def _lines(value: object, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
+    deeper = newline + b" "
+    if isinstance(value, msgspec.Struct) and not isinstance(value, Frame):
+        parts = msgspec.structs.asdict(value)
+        if isinstance(value, Scene) and value.time_unit is None:
+            del parts["time_unit"]  # Few scenes need it, and other readers may not know it.
+        for index, (name, part) in enumerate(parts.items()):
+            yield b'%b%b"%b": ' % (b"," if index else b"{", deeper, name.encode())
+            yield from _lines(part, encoder, deeper)
+        yield newline + b"}"
+    elif isinstance(value, list) and value and isinstance(value[0], msgspec.Struct):
+        for index, item in enumerate(value):
+            yield (b"," if index else b"[") + deeper
+            yield from _lines(item, encoder, deeper)
+        yield newline + b"]"
+    elif isinstance(value, np.ndarray) and len(value):
+        yield from _array_lines(value, deeper)
+        yield newline + b"]"
+    else:
+        yield encoder.encode(value)
+
+
+def _array_lines(array: Floats, newline: bytes) -> Iterator[bytes]:
+    row_end = b"]" * (array.ndim - 1) + b","
+    for start in range(0, len(array), _ROWS_AT_ONCE):
+        text = msgspec.json.encode(array[start : start + _ROWS_AT_ONCE].tolist())[1:-1]
+        yield (b"," if start else b"[") + newline + text.replace(row_end, row_end + newline)

@@ -1,0 +1,160 @@
+"""Output that appears whole or not at all, and never costs older data."""
+
+import errno
+import fcntl
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mimic_ros.util.errors import MimicError
+
+_STAGE_PREFIX = ".mimic-ros-partial-"
+
+
+@contextmanager
+def staged(
+    destination: Path,
+    *,
+    force: bool,
+    objection: Callable[[Path], str | None],
+    sources: Iterable[Path] = (),
+) -> Iterator[Path]:
+    """Yield a path to write a file or folder at, and move it to `destination` on success.
+
+    `objection` says why an existing destination may not be replaced even with `force`.
+    """
+    try:
+        target = Path(os.path.realpath(destination))
+        replacing = must_replace(destination, force=force, objection=objection, sources=sources)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(target.parent)
+        with _stage(target.parent) as stage:
+            draft = stage / target.name
+            yield draft
+            if replacing:
+                replace_with(draft, target)
+            elif _occupied(target):
+                raise MimicError(f"{destination}: appeared while we wrote; choose another name")
+            else:
+                if target.is_dir():
+                    target.rmdir()
+                draft.rename(target)
+    except OSError as error:
+        raise unwritable(destination, error) from None
+
+
+def unwritable(destination: object, error: OSError) -> MimicError:
+    """The error for output that the system could not write."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = "free some space or write elsewhere" if full else "choose a place that you can write"
+    return MimicError(f"{destination}: cannot be written: {error.strerror or error}; {remedy}")
+
+
+def sync(path: Path, *, recursive: bool = True) -> None:
+    """Wait until a file, or a folder and all in it, is on the disk."""
+    for each in [*path.rglob("*"), path] if recursive else [path]:
+        _sync_entry(each)
+
+
+def _sync_entry(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _occupied(target: Path) -> bool:
+    return any(target.iterdir()) if target.is_dir() else target.exists()
+
+
+def must_replace(
+    shown: Path,
+    *,
+    force: bool,
+    objection: Callable[[Path], str | None],
+    sources: Iterable[Path] = (),
+) -> bool:
+    """Whether something is at a destination that may be replaced. What may not be is an error."""
+    target = Path(os.path.realpath(shown))
+    if target == Path.cwd() or os.path.ismount(target):
+        raise MimicError(f"{shown}: is the current folder or a mount; name a new folder inside it")
+    if not _occupied(target):
+        return False
+    if any(Path(os.path.realpath(source)).is_relative_to(target) for source in sources):
+        raise MimicError(f"{shown}: holds the source, which is never replaced; choose another name")
+    if reason := objection(target):
+        raise MimicError(f"{shown}: exists and {reason}, so it is kept; choose another name")
+    if not force:
+        raise MimicError(f"{shown}: exists; choose another name, or pass --force to replace it")
+    return True
+
+
+@contextmanager
+def _stage(parent: Path) -> Iterator[Path]:
+    """A hidden folder, locked for as long as its writer lives."""
+    stage = Path(tempfile.mkdtemp(prefix=_STAGE_PREFIX, dir=parent))
+    descriptor = os.open(stage, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            (stage / _lock_note()).touch()
+        yield stage
+    finally:
+        with _uninterrupted():
+            shutil.rmtree(stage, ignore_errors=True)
+            os.close(descriptor)
+
+
+def _lock_note() -> str:
+    # A folder's lock is not seen by other hosts, so each host clears only its own stages.
+    return f".locked-on-{os.uname().nodename}"
+
+
+def remove_abandoned(parent: Path) -> None:
+    """Remove what killed writers left. Their locks died with them."""
+    for stage in parent.glob(f"{_STAGE_PREFIX}*"):
+        with suppress(OSError):
+            descriptor = os.open(stage, os.O_RDONLY)
+            try:
+                if (stage / _lock_note()).exists():
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(stage)
+            finally:
+                os.close(descriptor)
+
+
+def replace_with(draft: Path, target: Path) -> None:
+    """Put `draft` in the place of `target`, once it is on the disk."""
+    sync(draft)
+    if draft.is_file() and target.is_file():
+        draft.replace(target)
+        _sync_entry(target.parent)
+        return
+    with _uninterrupted():
+        # Outside the stage, so that a kill between the two renames leaves the old data be.
+        aside = Path(tempfile.mkdtemp(prefix=".mimic-ros-replaced-", dir=target.parent))
+        old = target.rename(aside / target.name)
+        try:
+            draft.rename(target)
+        except OSError:
+            old.rename(target)
+            aside.rmdir()
+            raise
+        _sync_entry(target.parent)
+        # Deleted as a stage, so that the next run finishes what a kill interrupts.
+        with suppress(OSError), _stage(target.parent) as stage:
+            aside.rename(stage / aside.name)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
