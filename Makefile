@@ -7,7 +7,7 @@ ROS ?= kilted
 OLDEST_PYTHON ?= python3.10
 ROS_READY = $(ROS:%=.venv-%/.ready)
 
-.PHONY: demo test test-oldest lint bench schema
+.PHONY: demo test test-oldest lint bench generated
 
 demo: $(VENV)/.product
 	$(BIN)/mimic-ros demo demo --force
@@ -29,8 +29,11 @@ lint: $(VENV)/.tools
 bench: $(VENV)/.tools $(ROS_READY)
 	ROS_ENVIRONMENT=.venv-$(firstword $(ROS)) $(BIN)/python -m benchmarks.run $(ONLY)
 
-schema: $(VENV)/.product
+generated: $(VENV)/.product
 	$(BIN)/python -c "from mimic_ros.scene.model import json_schema; print(json_schema())" > docs/scene.schema.json
+	for node in scene_player scene_recorder scene_to_bag bag_to_scene; do \
+		$(BIN)/python -c "from mimic_ros.nodes.parameters import config_text; print(config_text('$$node'), end='')" > config/$$node.yaml; \
+	done
 
 $(VENV)/.product: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)

@@ -23,11 +23,9 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- The other Python libraries have no rosdep key: see docs/install.md. -->
-  <exec_depend>python3-lz4</exec_depend>
+  <!-- The other Python libraries have no apt package in rosdep: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

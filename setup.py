@@ -20,7 +20,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/mimic_ros"]),
         ("share/mimic_ros", ["package.xml"]),
-        ("share/mimic_ros/launch", glob("launch/*.launch.py")),
+        ("share/mimic_ros/launch", glob("launch/*.py")),
         ("share/mimic_ros/config", glob("config/*.*")),
         ("share/mimic_ros/config/rigs", glob("config/rigs/*.yaml")),
     ],

@@ -20,6 +20,7 @@ from mimic_ros.jobs.sending import prepare_sending
 from mimic_ros.kinds.camera.messages import encode_raw
 from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
 from mimic_ros.nodes.runtime import interface, qos, ros_node
+from mimic_ros.options import SendOptions
 from mimic_ros.ros import cdr, types
 
 # The product, with the time of each publish call noted against the time at which it was due.
@@ -69,7 +70,9 @@ def _play(node: Any, name: str, command: list[Any], scene: Path) -> dict[str, fl
     import rclpy
 
     arrivals, memory = defaultdict(list), 0.0
-    topics = [each for each in prepare_sending(scene).timeline.topics() if not each.latched]
+    topics = [
+        each for each in prepare_sending(scene, SendOptions()).timeline.topics() if not each.latched
+    ]
     subscriptions = [
         node.create_subscription(
             interface(each.type),

@@ -1,41 +1,41 @@
 # Every parameter of scene_player, with its default. Copy this file, and pass it as params_file:=FILE.
 /**:
   ros__parameters:
-    # A scene, a bag, a KITTI drive or a nuScenes folder. Required.
+    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive or a nuScenes folder. Required.
     source: ""
-    # Which scene of a nuScenes folder.
-    scene_name: ""
-    # A folder outside the scene that its paths may lead to.
-    root: ""
-    # A rig file, or the name of a shipped one.
-    config: ""
-    # Seconds to skip from the first instant.
-    start: 0.0
-    # Seconds to take; 0 for all.
-    duration: 0.0
-    # Names, with commas between; empty for all.
-    sensors: ""
-    # Give true pinhole images.
-    rectify: false
-    # Compensate each sweep for the vehicle's motion.
-    deskew: false
-    # Drop points nearer than min_cut_off_range.
-    cut_ego: false
-    # compressed or raw; empty for what the rig says, or compressed.
-    images: ""
-    # sensors, localization or all.
+    # sensors, localization, all: sensors only, also the vehicle's pose, or also actors and lights.
     publish: "all"
-    # The speed; 0 for as fast as subscribers acknowledge; -1 for 1, or 0 in lockstep.
-    rate: -1.0
-    # Begin again at the end, with rising stamps.
-    loop: false
-    # Wait for ~/resume.
+    # S: skip S seconds from the first instant.
+    start: 0.0
+    # S: take only S seconds. 0 leaves it unset.
+    duration: 0.0
+    # A,B: take only these sensors.
+    sensors: ""
+    # give true pinhole images.
+    rectify: false
+    # compensate each sweep for the vehicle's motion.
+    deskew: false
+    # drop points nearer than min_cut_off_range.
+    cut_ego: false
+    # FILE|NAME: a rig file, or the name of a shipped one: topics, frames, and what a source lacks.
+    config: ""
+    # DIR: let the scene's paths lead anywhere under DIR.
+    root: ""
+    # NAME: which scene of a nuScenes folder.
+    scene_name: ""
+    # compressed, raw: the files as they are, unless the rig says raw; or decoded pixels.
+    images: ""
+    # wait for the ~/resume or ~/start service.
     paused: false
-    # Restamp to the wall clock, and send no /clock.
+    # R: the speed: 1 unless in lockstep, and 0 for as fast as subscribers acknowledge. -1 leaves it unset.
+    rate: -1.0
+    # begin again at the end, with rising stamps.
+    loop: false
+    # restamp to the wall clock, and send no /clock.
     wall_time: false
-    # Topics that need a subscriber before the start, with commas between.
+    # TOPIC, ...: wait until TOPIC has a subscriber.
     wait_for: ""
-    # SENSOR=TOPIC pairs: wait for an answer on TOPIC to each frame of SENSOR.
+    # SENSOR=TOPIC, ...: after each frame of SENSOR, wait for an answer with its stamp on TOPIC.
     lockstep: ""
-    # Seconds to wait for a subscriber, an acknowledgement or an answer.
+    # S: fail after waiting this long for a subscriber, an acknowledgement or an answer.
     timeout: 30.0

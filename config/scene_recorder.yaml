@@ -1,33 +1,33 @@
 # Every parameter of scene_recorder, with its default. Copy this file, and pass it as params_file:=FILE.
 /**:
   ros__parameters:
-    # The folder to make. Required.
+    # the folder to make. Required.
     scene: ""
-    # Give true pinhole images.
-    rectify: false
-    # Compensate each sweep for the vehicle's motion.
-    deskew: false
-    # Drop points nearer than min_cut_off_range.
-    cut_ego: false
-    # How to store raw images: png or jpeg.
-    images: "png"
-    # Seconds for each numbered scene; 0 for one scene.
-    split: 0.0
-    # Ego poses in TUM format, in place of the recorded ones.
-    poses: ""
-    # Fail unless the scene has all that MIMIC itself requires.
+    # also demand all that MIMIC itself requires.
     strict: false
-    # Replace what is there, if it is of the same kind.
-    force: false
-    # A rig file, or the name of a shipped one.
-    config: ""
-    # Seconds to skip from the first instant.
+    # S: skip S seconds from the first instant.
     start: 0.0
-    # Seconds to take; 0 for all.
+    # S: take only S seconds. 0 leaves it unset.
     duration: 0.0
-    # Names, with commas between; empty for all.
+    # A,B: take only these sensors.
     sensors: ""
-    # Wait for ~/start.
+    # give true pinhole images.
+    rectify: false
+    # compensate each sweep for the vehicle's motion.
+    deskew: false
+    # drop points nearer than min_cut_off_range.
+    cut_ego: false
+    # FILE|NAME: a rig file, or the name of a shipped one: topics, frames, and what a source lacks.
+    config: ""
+    # replace an output that an earlier run wrote.
+    force: false
+    # png, jpeg: how to store raw images; png is lossless.
+    images: "png"
+    # S: write a numbered scene for every S seconds. 0 leaves it unset.
+    split: 0.0
+    # FILE: a file of ego poses, in place of the source's.
+    poses: ""
+    # wait for the ~/resume or ~/start service.
     paused: false
-    # Only listen, and say what a recording would hold.
+    # only listen, and say what a recording would hold.
     dry_run: false

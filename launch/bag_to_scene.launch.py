@@ -1,8 +1,11 @@
 """Starts bag_to_scene. Its arguments are the parameters in config/bag_to_scene.yaml."""
 
+import runpy
+from pathlib import Path
+
 from launch import LaunchDescription
 
-from mimic_ros.nodes.launching import node_launch
+node_launch = runpy.run_path(str(Path(__file__).with_name("common.py")))["node_launch"]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,8 +1,11 @@
 """Starts scene_player. Its arguments are the parameters in config/scene_player.yaml."""
 
+import runpy
+from pathlib import Path
+
 from launch import LaunchDescription
 
-from mimic_ros.nodes.launching import node_launch
+node_launch = runpy.run_path(str(Path(__file__).with_name("common.py")))["node_launch"]
 
 
 def generate_launch_description() -> LaunchDescription:

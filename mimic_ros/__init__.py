@@ -1,6 +1,7 @@
 """Converts, replays and records MIMIC driving scenes with ROS 2."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ _SHORTCUTS = {
 def __getattr__(name: str) -> object:
     if name in _SHORTCUTS:
         return getattr(import_module(f"mimic_ros.{_SHORTCUTS[name]}"), name)
-    if name == "__all__" or not name.startswith("_"):
+    # `from mimic_ros import options` asks here before it looks for a module.
+    if name == "__all__" or not (name.startswith("_") or find_spec(f"mimic_ros.{name}")):
         api = import_module("mimic_ros.api")
         if name == "__all__" or name in api.__all__:
             return getattr(api, name)

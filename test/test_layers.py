@@ -6,6 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "mimic_ros"
 LAYERS = [
     "util",
+    "options",
     "geometry",
     "scene",
     "datasets",

@@ -3,18 +3,16 @@
 import bz2
 import io
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO
 
 from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.files import LARGEST_FRAME
 from mimic_ros.util.errors import DamagedError
 
-Compression: TypeAlias = Literal["none", "zstd", "lz4"]
-
 _PIECE = 4 << 20
 
 
-def compress(codec: Compression, data: bytes) -> bytes:
+def compress(codec: str, data: bytes) -> bytes:
     """One frame of `codec`, at its fast level: sensor data gains little from more effort."""
     if codec == "zstd":
         import zstandard

@@ -25,6 +25,7 @@ class Catalogue:
 
     channels: dict[tuple[str, str, str], Channel] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    incomplete: bool = False
     totals: Counter[Channel] = field(default_factory=Counter)  # As the files' indexes count them.
 
     def channel(self, topic: str, kind: str, encoding: str) -> Channel:

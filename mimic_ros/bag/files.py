@@ -3,10 +3,14 @@
 import re
 from pathlib import Path
 
-from mimic_ros.bag.metadata import METADATA_FILE
+from mimic_ros.bag.metadata import METADATA_FILE, METADATA_KEY
 
 JOURNAL_FILE = "journal.mcap"
+SQLITE_MAGIC = b"SQLite format 3\0"
 
+_LISTED_FILE = re.compile(
+    r"^\s*- (?:path: )?[\"']?(?:.*/)?([^/\s\"']+\.(?:mcap|db3))", re.MULTILINE
+)
 _BAG_FILE = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd?)?", re.IGNORECASE | re.DOTALL)
 
 
@@ -39,3 +43,17 @@ def journal_folders(path: Path) -> list[Path]:
         (each for each in path.iterdir() if each.name.isdecimal()), key=lambda each: int(each.name)
     )
     return [each for each in (path, *pieces) if (each / JOURNAL_FILE).is_file()]
+
+
+def is_bag_folder(folder: Path) -> bool:
+    """Whether rosbag2 or our recorder made a folder."""
+    metadata = folder / METADATA_FILE
+    has_metadata = metadata.is_file() and METADATA_KEY.encode() in metadata.read_bytes()
+    return has_metadata or (folder / JOURNAL_FILE).is_file()
+
+
+def listed_files(folder: Path) -> set[str]:
+    """The names of the files that a folder's metadata.yaml lists, without the suffix of packing."""
+    metadata = folder / METADATA_FILE
+    text = metadata.read_text("utf-8", "replace") if metadata.is_file() else ""
+    return set(_LISTED_FILE.findall(text))

@@ -107,6 +107,7 @@ class McapReader:
         if op not in (Op.DATA_END, Op.FOOTER):
             ended = self._file.read(max(size - len(MAGIC), 0), len(MAGIC)) == MAGIC
             state = "damaged" if ended else "cut short"
+            self._catalogue.incomplete = True
             self._note(f"is {state} at byte {position:,} of {size:,}; all before that was read")
 
     def _lose(self, position: int, cause: object, *, whole: bool = True) -> None:

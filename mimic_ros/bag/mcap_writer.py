@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mimic_ros import __version__
-from mimic_ros.bag.compression import Compression, compress
+from mimic_ros.bag.compression import compress
 from mimic_ros.bag.mcap_records import (
     MAGIC,
     MESSAGE,
@@ -41,7 +41,7 @@ class _Chunk:
 class McapWriter:
     """Writes an indexed MCAP with the `ros2` profile."""
 
-    def __init__(self, path: Path, compression: Compression = "none") -> None:
+    def __init__(self, path: Path, compression: str = "none") -> None:
         self._file = path.open("xb", buffering=0)
         self._position = 0
         self._compression = compression

@@ -1,6 +1,5 @@
 """Any bag as one stream of little-endian CDR: whole or split, packed or not, ROS 2 or ROS 1."""
 
-import re
 import tempfile
 import weakref
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from rosbags.serde import SerdeError
 
 from mimic_ros.bag.compression import decompress, decompressed_pieces, is_zstd
 from mimic_ros.bag.container import Catalogue, Container, Messages, OpenFile
-from mimic_ros.bag.files import bag_files
+from mimic_ros.bag.files import SQLITE_MAGIC, bag_files, listed_files
 from mimic_ros.bag.mcap_reader import McapReader
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.metadata import METADATA_FILE
@@ -21,10 +20,7 @@ from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Bytes, typestore
 from mimic_ros.util.errors import DamagedError, MimicError, reading
 
-_LISTED_FILE = re.compile(
-    r"^\s*- (?:path: )?[\"']?(?:.*/)?([^/\s\"']+\.(?:mcap|db3))", re.MULTILINE
-)
-_SQLITE_MAGIC, _ROS1_MAGIC = b"SQLite format 3\0", b"#ROSBAG V2.0\n"
+_ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _LITTLE_ENDIAN = b"\0\1"
 _MOST_GROWTH = 1000  # A packed file may unpack to this many times its size, or to 1 GiB.
 
@@ -41,7 +37,7 @@ class BagReader:
             self.files = bag_files(path)
             metadata = self.files[0].with_name(METADATA_FILE)
             if path != self.files[0] and metadata.is_file():
-                listed = set(_LISTED_FILE.findall(metadata.read_text("utf-8", "replace")))
+                listed = listed_files(metadata.parent)
                 here = {name for file in self.files for name in (file.name, file.stem)}
                 if len(listed) > len(self.files) and (missing := sorted(listed - here)):
                     self.catalogue.notes.append(
@@ -92,7 +88,7 @@ class BagReader:
         start = bytes(file.read(0, 16))
         if start.startswith(MAGIC):
             return McapReader(file, self.catalogue)
-        if start.startswith(_SQLITE_MAGIC):
+        if start.startswith(SQLITE_MAGIC):
             from mimic_ros.bag.sqlite_reader import SqliteReader
 
             return SqliteReader(name, path, self.catalogue)

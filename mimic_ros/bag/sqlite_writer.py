@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
-from mimic_ros.bag.compression import Compression, compress
+from mimic_ros.bag.compression import compress
 from mimic_ros.bag.metadata import DISTRO, VERSION, Contents, offered_qos
 from mimic_ros.ros.types import Bytes, Topic, definition
 
@@ -31,7 +31,7 @@ _TABLES = {
 class SqliteWriter:
     """Writes a .db3 file. With compression, each message is compressed by itself."""
 
-    def __init__(self, path: Path, compression: Compression = "none") -> None:
+    def __init__(self, path: Path, compression: str = "none") -> None:
         self._compression = compression
         self._types: set[str] = set()
         path.touch(exist_ok=False)

@@ -3,36 +3,46 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
 
-from mimic_ros.bag.compression import Compression
+from mimic_ros.bag.files import JOURNAL_FILE, SQLITE_MAGIC, listed_files
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.mcap_writer import McapWriter
-from mimic_ros.bag.metadata import METADATA_FILE, METADATA_KEY, Contents, dump_yaml
+from mimic_ros.bag.metadata import DISTRO, METADATA_FILE, METADATA_KEY, Contents, dump_yaml
 from mimic_ros.bag.sqlite_writer import SqliteWriter
 from mimic_ros.ros.types import Message, Topic
-from mimic_ros.util.errors import UsageError, require_choice
+from mimic_ros.util.errors import UsageError
+from mimic_ros.util.output import FILE_SUFFIXES, stranger_in
 
-Storage: TypeAlias = Literal["mcap", "sqlite3"]
-
-_BAG_ENTRY = re.compile(r"metadata\.yaml|\.DS_Store|.*\.(mcap|db3)(\.zstd|-wal|-shm)?", re.DOTALL)
+_MCAP_HEADER = re.compile(re.escape(MAGIC) + rb".{9}\x04\0\0\0ros2.{4}mimic_ros ", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class BagFormat:
     """`--storage` and `--compression`, and whether the bag is one file."""
 
-    storage: Storage = "mcap"
-    compression: Compression = "none"
+    storage: str = "mcap"
+    compression: str = "none"
     single_file: bool = False
 
-    def __post_init__(self) -> None:
-        require_choice("--storage", self.storage, Storage)
-        require_choice("--compression", self.compression, Compression)
-        if self.storage == "sqlite3" and self.single_file:
-            raise UsageError("a name that ends in .mcap asks for MCAP; for sqlite3, name a folder")
-        if self.storage == "sqlite3" and self.compression == "lz4":
-            raise UsageError("rosbag2 cannot read sqlite3 with lz4; use zstd, or --storage mcap")
+
+def bag_format(path: Path, storage: str | None, compression: str) -> BagFormat:
+    """The format that a bag's name and the options ask for."""
+    suffix = path.suffix.lower()
+    named = {".mcap": "mcap", ".db3": "sqlite3"}.get(suffix)
+    if not named and suffix in FILE_SUFFIXES:
+        raise UsageError(
+            f"{path}: to-bag writes no {suffix} files; name a folder, an .mcap or a .db3"
+        )
+    if named and storage not in (None, named):
+        raise UsageError(
+            f"a name that ends in {suffix} asks for {named}; for {storage}, name a folder"
+        )
+    form = BagFormat(named or storage or "mcap", compression, single_file=bool(named))
+    if form.storage == "sqlite3" and compression == "lz4":
+        raise UsageError("rosbag2 cannot read sqlite3 with lz4; use zstd, or --storage mcap")
+    if named == "sqlite3" and compression != "none":
+        raise UsageError("rosbag2 needs metadata.yaml to read a compressed .db3; name a folder")
+    return form
 
 
 class BagWriter:
@@ -91,18 +101,21 @@ class BagWriter:
 
 
 def why_not_a_bag(path: Path) -> str | None:
-    """Why `path` may not be replaced as a bag, or None if it may."""
+    """Why `path` is not just what one run of `to-bag` wrote, or None if it is."""
     if path.is_file():
         with path.open("rb") as file:
-            start = file.read(32)
-        # An MCAP of another profile may be someone's OSI trace.
-        return (
-            None if start.startswith(MAGIC) and b"\4\0\0\0ros2" in start else "is not a ROS 2 bag"
+            start = file.read(1 << 18)  # A database names its writer on its second page.
+        is_ours = _MCAP_HEADER.match(start) or (
+            start.startswith(SQLITE_MAGIC) and start[: 2 << 16].endswith(DISTRO.encode())
         )
-    metadata = path / METADATA_FILE
-    if not metadata.is_file() or METADATA_KEY.encode() not in metadata.read_bytes():
+        if path.name == JOURNAL_FILE:
+            return "is the journal of a recording"
+        return None if is_ours else "is not a ROS 2 bag that mimic_ros wrote"
+    if not (path / METADATA_FILE).is_file():
         return "is not a bag"
-    others = sorted(
-        each.name for each in path.iterdir() if each.is_dir() or not _BAG_ENTRY.fullmatch(each.name)
-    )
-    return f"holds {others[0]}, which is no part of a bag" if others else None
+    if f"ros_distro: {DISTRO}".encode() not in (path / METADATA_FILE).read_bytes():
+        return "is not a bag that mimic_ros wrote"
+    listed = listed_files(path)
+    # SQLite leaves these beside a database that a reader has opened.
+    leftovers = {f"{name}{suffix}" for name in listed for suffix in ("-wal", "-shm")}
+    return stranger_in(path, {METADATA_FILE, *listed, *leftovers})

@@ -28,7 +28,7 @@ def to_bag(**options: Any) -> int:
     with progress_bar("to-bag") as progress:
         summary = scene_to_bag(**options, progress=progress)
     say(*reports.bag_lines(summary))
-    return 0
+    return 1 if summary.errors else 0
 
 
 def to_scene(**options: Any) -> int:
@@ -50,8 +50,11 @@ def batch(**options: Any) -> int:
     for each in results:
         if each.error:
             say(f"failed: {Path(each.output).name}: {each.error}")
-    counts = Counter(each.status for each in results)
-    totals = ", ".join(f"{counts[status]} {status}" for status in ("done", "skipped", "failed"))
+        elif each.status == "incomplete":
+            say(f"incomplete: {Path(each.output).name}: its source ends early or lacks files")
+    counts = Counter[str](each.status for each in results)
+    statuses = ["done", "skipped", *(["incomplete"] if counts["incomplete"] else []), "failed"]
+    totals = ", ".join(f"{counts[status]} {status}" for status in statuses)
     say(f"{totals}; see {Path(options['out'], REPORT_FILE)}")
     return 1 if counts["failed"] else 0
 
@@ -71,7 +74,7 @@ def rviz(**options: Any) -> int:
     from mimic_ros.jobs.rviz import write_rviz_layout
 
     say(
-        f"Wrote {write_rviz_layout(**options).path}; open it with `rviz2 -d`, and `play` with the same options"
+        f"Wrote {write_rviz_layout(**options)}; open it with `rviz2 -d`, and `play` with the same options"
     )
     return 0
 
@@ -87,14 +90,16 @@ def record(**options: Any) -> int:
 
 
 def _live(name: str, job: str, options: dict[str, Any]) -> int:
-    from mimic_ros.cli import live
+    from mimic_ros.cli import node_jobs
     from mimic_ros.nodes.reporter import Reporter
     from mimic_ros.nodes.runtime import ros_node
 
     arguments = options.pop("ros_args")
     with ros_node(name, ["--ros-args", *arguments] if arguments else []) as node:
         return int(
-            getattr(live, job)(node, Reporter(say, lambda line: say(f"note: {line}")), **options)
+            getattr(node_jobs, job)(
+                node, Reporter(say, lambda line: say(f"note: {line}")), **options
+            )
         )
 
 

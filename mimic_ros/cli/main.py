@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -47,6 +48,13 @@ def guarded(work: Callable[[], int], complain: Callable[[str], object] = termina
     except OSError as error:
         complain(
             f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk"
+        )
+        return 1
+    except ModuleNotFoundError as error:
+        install = f"{shlex.quote(sys.executable)} -m pip install -r requirements.txt"
+        complain(
+            f"{sys.executable} lacks the library {error.name}; run `{install}` in the clone, "
+            "or build with the Python that has it, as docs/install.md shows"
         )
         return 1
     except MemoryError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from mimic_ros.cli.terminal import size_text, table
-from mimic_ros.util.errors import counted
+from mimic_ros.util.errors import Fault, counted
 
 if TYPE_CHECKING:
     from mimic_ros.jobs.check import CheckReport
@@ -28,11 +28,19 @@ def _note_lines(notes: list[str]) -> list[str]:
     return [f"  note: {note}" for note in notes]
 
 
+def _error_lines(errors: list[Fault]) -> list[str]:
+    return [f"error: {fault}" for fault in errors]
+
+
 def bag_lines(bag: BagSummary) -> list[str]:
     """What `to-bag` wrote."""
     messages = counted(sum(bag.topics.values()), "message")
     totals = f"{bag.duration:.1f} s, {messages} on {counted(len(bag.topics), 'topic')}"
-    return [f"Wrote {bag.path}: {totals}, {size_text(bag.size)}", *_note_lines(bag.notes)]
+    return [
+        f"Wrote {bag.path}: {totals}, {size_text(bag.size)}",
+        *_note_lines(bag.notes),
+        *_error_lines(bag.errors),
+    ]
 
 
 def demo_lines(demo: Demo) -> list[str]:
@@ -93,7 +101,7 @@ def scene_lines(summary: SceneSummary) -> list[str]:
         lines.append(
             f"To supply what is missing, edit {summary.scenes[0] / 'rig.yaml'} and pass it as --config."
         )
-    return lines + [f"error: {fault}" for fault in summary.errors]
+    return lines + _error_lines(summary.errors)
 
 
 def check_lines(name: str, report: CheckReport) -> list[str]:
@@ -101,7 +109,7 @@ def check_lines(name: str, report: CheckReport) -> list[str]:
     verdict = counted(len(report.errors), "error") if report.errors else "ok"
     warned = f", {counted(len(report.warnings), 'warning')}" if report.warnings else ""
     return [
-        *(f"error: {fault}" for fault in report.errors),
+        *_error_lines(report.errors),
         *(f"warning: {fault}" for fault in report.warnings),
         f"{name}: {verdict}{warned}",
     ]

@@ -35,6 +35,7 @@ def sending_notes(timeline: Timeline) -> Iterator[str]:
 
 def _sensor_notes(plan: Plan, feed: SensorFeed) -> Iterator[str]:
     mount = feed.mount
+    yield from feed.notes
     if plan.localized and (mount.in_world or (mount.fixed is not None and len(plan.ego))):
         _, known = mount.to_world(feed.sweeps.stamps)
         if not known.all():

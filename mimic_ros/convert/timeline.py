@@ -33,7 +33,7 @@ class Timeline:
     """Every event of a plan, sorted. Of events due together, transforms come first."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, live = plan, plan.options.live
+        self.plan, live = plan, plan.live
         routed = zip(plan.scene.sensors, plan.wiring.routes, strict=True)
         self.feeds = [SensorFeed(plan, sensor, route) for sensor, route in routed]
         self.shift = plan.shift(
@@ -103,7 +103,7 @@ class Timeline:
             has_actors=bool(self.plan.scene.actors),
             frameless=[not frames_of(feed.sensor) for feed in self.feeds],
         )
-        if (live := self.plan.options.live) and live.wall_time:
+        if (live := self.plan.live) and live.wall_time:
             # Restamped, the scene happens now, and is recorded so.
             manifest.shift_ns, manifest.scene.time_origin_ns = 0, time.time_ns() // SECOND * SECOND
         message, template = json_message(manifest), transforms_template(links)

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -16,14 +16,18 @@ from typing import Any, Literal, TypeAlias
 from mimic_ros.datasets.layouts import expand
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.workers import LocalWorkers
-from mimic_ros.util.errors import Fault, MimicError, UsageError, require_choice
-from mimic_ros.util.output import remove_abandoned, staged
+from mimic_ros.options import ToBagOptions, ToSceneOptions
+from mimic_ros.util.errors import MimicError, UsageError, require_choice
+from mimic_ros.util.output import FILE_SUFFIXES, remove_abandoned, staged
 from mimic_ros.util.threads import thread_count
 
 Job: TypeAlias = Literal["to-bag", "to-scene"]
 
 REPORT_FILE = "report.json"
-_ORIGINS = ".origins"  # For each output, the source and options that it was made from.
+_OPTIONS: dict[str, type[ToBagOptions | ToSceneOptions]] = {
+    "to-bag": ToBagOptions,
+    "to-scene": ToSceneOptions,
+}
 _PATH_OPTIONS = ("root", "poses")
 
 
@@ -34,7 +38,7 @@ class BatchResult:
     source: str
     scene_name: str | None
     output: str
-    status: Literal["done", "skipped", "failed"]
+    status: Literal["done", "skipped", "incomplete", "failed"]
     seconds: float = 0.0
     error: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -54,16 +58,17 @@ def convert_batch(
     """Convert each source into `out`, and write report.json there. One failure stops no other.
 
     A nuScenes folder stands for all its scenes, and a KITTI day for its drives. `options` are
-    those of `scene_to_bag` or `bag_to_scene`. What is complete is skipped, unless `force`.
+    those of `scene_to_bag` or `bag_to_scene`. What is up to date is skipped, unless `force`.
     """
     require_choice("the job", job, Job)
     if jobs is not None and (jobs < 1 or scheduler):
         raise UsageError("give either --jobs, at least 1, or --scheduler")
     folder, scene_name = Path(os.path.abspath(out)), options.pop("scene_name", None)
+    checked = _OPTIONS[job](**options)
     options = {
-        key: os.path.abspath(value) if key in _PATH_OPTIONS else value
-        for key, value in options.items()
-        if value
+        name: os.path.abspath(value) if name in _PATH_OPTIONS else value
+        for name, default, _ in checked.listed()
+        if (value := getattr(checked, name)) != default
     }
     if "config" in options:
         from mimic_ros.rig.model import load_rig  # Slow, and no worker starts until we are done.
@@ -79,7 +84,7 @@ def convert_batch(
         for (path, name), output in zip(items, _names(items), strict=True)
     ]
     results = list(tasks)
-    (folder / _ORIGINS).mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with _executor(scheduler, min(jobs or thread_count(), max(len(tasks), 1))) as executor:
         try:
             futures = {
@@ -99,9 +104,16 @@ def convert_batch(
 
 
 def _write_report(path: Path, job: Job, results: list[BatchResult]) -> None:
-    report = {"job": job, "results": [asdict(each) for each in results]}
+    """This run's results, then those of earlier runs for other outputs that are still there."""
+    rows, outputs = [asdict(each) for each in results], {each.output for each in results}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        rows += [
+            row
+            for row in json.loads(path.read_bytes())["results"]
+            if row["output"] not in outputs and (row["error"] or os.path.exists(row["output"]))
+        ]
     with staged(path, force=True, objection=_why_not_a_report) as draft:
-        draft.write_text(json.dumps(report, indent=1) + "\n")
+        draft.write_text(json.dumps({"job": job, "results": rows}, indent=1) + "\n")
 
 
 def _why_not_a_report(path: Path) -> str | None:
@@ -123,7 +135,7 @@ def _names(items: Sequence[tuple[Path, str | None]]) -> list[str]:
     counts = Counter(name.lower() for name in (*plain, REPORT_FILE, ""))
     return [
         name
-        if counts[name.lower()] == 1 and not name.endswith(".mcap")
+        if counts[name.lower()] == 1 and not name.lower().endswith(FILE_SUFFIXES)
         else f"{name}_{hashlib.sha256(ascii(item).encode()).hexdigest()[:8]}"
         for name, item in zip(plain, items, strict=True)
     ]
@@ -162,38 +174,20 @@ def _failed(task: BatchResult, error: Exception) -> BatchResult:
 
 
 def _convert(job: Job, task: BatchResult, options: dict[str, Any], force: bool) -> BatchResult:
-    started, output = time.perf_counter(), Path(task.output)
-    record = output.parent / _ORIGINS / output.name
-    origin = json.dumps([job, task.source, task.scene_name, options], sort_keys=True, default=str)
+    from mimic_ros.jobs.batch_task import run_task
+
+    started = time.perf_counter()
     try:
-        # An output appears whole or not at all, so one that is there is complete.
-        if output.exists() and not force:
-            if not record.is_file() or record.read_text() != origin:
-                raise MimicError(
-                    f"{output}: was not made from this source with these options; pass --force to replace it"
-                )
-            return replace(task, status="skipped", error=None)
-        record.write_text("" if output.exists() else origin)
-        convert = _to_bag if job == "to-bag" else _to_scene
-        notes, failure = convert(task, options | {"scene_name": task.scene_name, "force": force})
-        record.write_text("" if failure else origin)
-        if failure:
-            raise MimicError(f"{output}: fails --strict: {failure}")
+        origin, skipped = run_task(
+            job, task.source, task.scene_name, Path(task.output), options, force=force
+        )
     except Exception as error:  # Even a bug of ours must not stop the other sources.
         return _failed(task, error)
-    seconds = round(time.perf_counter() - started, 3)
-    return replace(task, status="done", seconds=seconds, error=None, notes=notes)
-
-
-def _to_bag(task: BatchResult, options: dict[str, Any]) -> tuple[list[str], Fault | None]:
-    from mimic_ros.jobs.to_bag import scene_to_bag
-
-    return scene_to_bag(task.source, task.output, **options).notes, None
-
-
-def _to_scene(task: BatchResult, options: dict[str, Any]) -> tuple[list[str], Fault | None]:
-    from mimic_ros.jobs.to_scene import bag_to_scene
-
-    summary = bag_to_scene(task.source, task.output, **options)
-    notes = [*(f"missing: {line}" for line in summary.info.missing), *summary.info.notes]
-    return notes, next(iter(summary.errors), None)
+    result = replace(task, error=origin.error, notes=origin.notes)
+    if not skipped:
+        result = replace(result, seconds=round(time.perf_counter() - started, 3))
+    if origin.error:
+        return result
+    return replace(
+        result, status="incomplete" if origin.incomplete else "skipped" if skipped else "done"
+    )

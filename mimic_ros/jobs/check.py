@@ -5,10 +5,11 @@ from itertools import count
 
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import is_scene
+from mimic_ros.options import PathLike
 from mimic_ros.scene.checks import faults
 from mimic_ros.scene.checks.quality import quality_faults
 from mimic_ros.scene.normalise import sort_frames
-from mimic_ros.scene.storage import PathLike, load_with_faults
+from mimic_ros.scene.storage import load_with_faults
 from mimic_ros.util.errors import Fault, MimicError
 
 

@@ -2,19 +2,18 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+
+from mimic_ros.options import ToSceneOptions
 
 
 class Converter:
     """Runs `mimic-ros to-scene FOLDER FOLDER` with `options`, and passes its lines to `say`."""
 
-    def __init__(self, options: Mapping[str, object], say: Callable[[str], object]) -> None:
-        flags = {f"--{name.replace('_', '-')}": value for name, value in options.items() if value}
-        self._arguments = [
-            flag if value is True else f"{flag}={value}" for flag, value in flags.items()
-        ]
+    def __init__(self, options: ToSceneOptions, say: Callable[[str], object]) -> None:
+        self._arguments = options.flags()
         self._say, self._pool = say, ThreadPoolExecutor(1)
         self._results: list[Future[bool]] = []
         self._process: subprocess.Popen[str] | None = None

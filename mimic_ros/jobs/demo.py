@@ -9,7 +9,8 @@ from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.preview import make_preview, why_not_a_picture
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
-from mimic_ros.scene.storage import PathLike, why_not_a_scene
+from mimic_ros.options import PathLike
+from mimic_ros.scene.replacing import why_not_a_scene
 from mimic_ros.util.output import staged
 
 _PARTS = {"scene": why_not_a_scene, "bag": why_not_a_bag, "preview.png": why_not_a_picture}
@@ -46,6 +47,8 @@ def _why_not_a_demo(path: Path) -> str | None:
     if not path.is_dir():
         return "is not a folder"
     for entry in sorted(path.iterdir()):
-        if entry.name not in _PARTS or _PARTS[entry.name](entry):
+        if entry.name not in _PARTS:
             return f"holds {entry.name}, which the demo did not make"
+        if reason := _PARTS[entry.name](entry):
+            return f"its {entry.name} {reason}"
     return None

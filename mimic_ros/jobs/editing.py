@@ -1,52 +1,41 @@
 """`--rectify`, `--deskew` and `--cut-ego`, for every job that takes them."""
 
-from dataclasses import dataclass
+import dataclasses
 
 from msgspec.structs import replace
 
 from mimic_ros.jobs.sources import Opened
+from mimic_ros.options import EditOptions
 from mimic_ros.rig.model import CameraRig, LoadedRig
 from mimic_ros.rig.resolver import rig_for
 from mimic_ros.scene.edits import cut_ego, deskew, rectify
-from mimic_ros.scene.model import Camera
 from mimic_ros.scene.names import sensor_tokens
 
 
-@dataclass(frozen=True)
-class Edits:
-    """Which edits to make."""
-
-    rectify: bool = False
-    deskew: bool = False
-    cut_ego: bool = False
-
-    def apply(self, opened: Opened, *, sending: bool) -> Opened:
-        """The edited source. When `sending`, rectified cameras move to `image_rect`."""
-        scene, notes = opened.scene, list(opened.remarks)
-        rig = rig_for(scene, opened.rig, [True] * len(scene.sensors))
-        entries = rig.entries()
-        if self.cut_ego:
-            scene = cut_ego.cut_ego(scene, notes.append)
-        if self.deskew:
-            scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], notes.append)
-        if self.rectify:
-            before = scene.sensors
-            scene = rectify.rectify(
-                scene, [getattr(entry, "rectify", None) for entry in entries], notes.append
-            )
-            for (key, entry), old, new, token in zip(
-                list(rig.cameras.items()), before, scene.sensors, sensor_tokens(scene), strict=False
-            ):
-                if isinstance(new, Camera) and new is not old:
-                    # The rig's calibration describes the images as they were.
-                    rig.cameras[key] = replace(
-                        entry,
-                        calibration=None,
-                        topic=_rectified_topic(entry, token) if sending else entry.topic,
-                    )
-        return Opened(
-            scene, LoadedRig(rig, opened.rig.path), opened.name, opened.paths, opened.bag, notes
+def edited(opened: Opened, edits: EditOptions, *, sending: bool) -> Opened:
+    """The edited source. When `sending`, rectified cameras move to `image_rect`."""
+    scene, notes = opened.scene, list(opened.remarks)
+    rig = rig_for(scene, opened.rig, [True] * len(scene.sensors))
+    entries = rig.entries()
+    if edits.cut_ego:
+        scene = cut_ego.cut_ego(scene, notes.append)
+    if edits.deskew:
+        scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], notes.append)
+    if edits.rectify:
+        before = scene.sensors
+        scene = rectify.rectify(
+            scene, [getattr(entry, "rectify", None) for entry in entries], notes.append
         )
+        for (key, entry), old, new, token in zip(
+            list(rig.cameras.items()), before, scene.sensors, sensor_tokens(scene), strict=False
+        ):
+            if new is not old:
+                # The rig's calibration describes the images as they were.
+                topic = _rectified_topic(entry, token) if sending else entry.topic
+                rig.cameras[key] = replace(entry, calibration=None, topic=topic)
+    return dataclasses.replace(
+        opened, scene=scene, rig=LoadedRig(rig, opened.rig.path), remarks=notes
+    )
 
 
 def _rectified_topic(entry: CameraRig, token: str) -> str:

@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import distinct
 from mimic_ros.geometry.time import SECOND, usual_step
 from mimic_ros.jobs.sources import Opened, open_source
+from mimic_ros.options import InfoOptions
 from mimic_ros.rig.model import LoadedRig, Rig, load_rig
 from mimic_ros.rig.resolver import Route, wire
 from mimic_ros.scene.checks.faults import unused_terms
 from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene
 from mimic_ros.scene.span import all_instants, light_trace, main_run
-from mimic_ros.scene.storage import PathLike
 from mimic_ros.stream.findings import TopicFinding
 
 
@@ -47,18 +48,18 @@ class SourceInfo:
     topics: list[TopicFinding]
     missing: list[str]
     notes: list[str]
+    incomplete: bool  # The source ends early, or lacks files.
 
 
-def source_info(
-    source: object,
-    *,
-    config: PathLike | None = None,
-    scene_name: str | None = None,
-    root: PathLike | None = None,
-) -> SourceInfo:
+def source_info(source: object, **values: Any) -> SourceInfo:
     """Describe a source. Of a bag, it tells all that `bag_to_scene` would."""
+    options = InfoOptions(**values)
     opened = open_source(
-        source, load_rig(config), root=root, scene_name=scene_name, may_be_empty=True
+        source,
+        load_rig(options.config),
+        root=options.root,
+        scene_name=options.scene_name,
+        may_be_empty=True,
     )
     return describe(opened, [opened.scene], opened.rig.rig)
 
@@ -90,6 +91,7 @@ def describe(opened: Opened, pieces: Sequence[Scene], rig: Rig) -> SourceInfo:
             *(opened.bag.findings.missing if opened.bag else ()),
         ],
         notes=[*opened.notes(), *map(str, unused_terms(scene))],
+        incomplete=opened.findings.incomplete,
     )
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from mimic_ros.bag.files import JOURNAL_FILE
+from mimic_ros.scene.layout import SCENE_FILE
 from mimic_ros.scene.model import GeodeticOrigin
-from mimic_ros.scene.storage import SCENE_FILE, load_scene
+from mimic_ros.scene.storage import load_scene
 from mimic_ros.util.errors import MimicError
 from mimic_ros.util.output import sync, unwritable
 

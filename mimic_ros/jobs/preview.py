@@ -1,21 +1,24 @@
 """A picture or an animation that shows whether a source's calibration is right."""
 
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
-from mimic_ros.geometry.time import ROS_SECONDS, SECOND, Window, usual_step
-from mimic_ros.jobs.editing import Edits
+from mimic_ros.geometry.time import SECOND, Window, usual_step
+from mimic_ros.jobs.editing import edited
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import open_source
+from mimic_ros.options import EditOptions, PathLike, PreviewOptions, WindowOptions
 from mimic_ros.rig.model import load_rig
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
 from mimic_ros.scene.span import all_instants, main_run
-from mimic_ros.scene.storage import PathLike, files_of
-from mimic_ros.stream.options import Selection
+from mimic_ros.scene.storage import files_of
+from mimic_ros.stream.selection import chosen_sensors, window_of
 from mimic_ros.util.errors import MimicError, UsageError
 from mimic_ros.util.output import staged
 from mimic_ros.util.threads import ordered_map
@@ -25,42 +28,34 @@ from mimic_ros.views.preview import Previewer
 from mimic_ros.views.webp import write_animation
 
 _WIDTHS = {".png": 1920, ".webp": 1120}
+_PNG_FRAMING = 57  # Bytes around the one chunk of pixels that we write.
 _MOST_FRAMES = 150  # A longer drive is shown faster.
 _SHORTEST_STEP = SECOND // 10
 
 
 def make_preview(
-    source: object,
-    picture: PathLike,
-    *,
-    time: float | None = None,
-    start: float = 0.0,
-    duration: float | None = None,
-    sensors: Sequence[str] | str | None = None,
-    config: PathLike | None = None,
-    rectify: bool = False,
-    scene_name: str | None = None,
-    root: PathLike | None = None,
-    force: bool = False,
-    progress: Progress = silent,
+    source: object, picture: PathLike, *, progress: Progress = silent, **values: Any
 ) -> Path:
     """Write a .png of the instant `time` seconds in, or an animated .webp of the drive."""
-    path = Path(picture)
+    path, options = Path(picture), PreviewOptions(**values)
     if (suffix := path.suffix.lower()) not in _WIDTHS:
         raise UsageError(f"{path}: name a .png for one instant, or a .webp for the drive")
-    if time is not None and not 0 <= time < ROS_SECONDS:
-        raise UsageError(f"--time is {time}; give seconds from the first instant, 0 or more")
-    opened = open_source(source, load_rig(config), root=root, scene_name=scene_name)
-    scene = Edits(rectify=rectify, deskew=True).apply(opened, sending=False).scene
-    selection = Selection(start if time is None else time, duration, sensors)
-    stage = Stage(keep_sensors(scene, selection.chosen(opened.name, scene)))
+    time = options.time
+    selection = WindowOptions(
+        start=options.start if time is None else time, duration=options.duration
+    )
+    opened = open_source(
+        source, load_rig(options.config), root=options.root, scene_name=options.scene_name
+    )
+    scene = edited(opened, EditOptions(rectify=options.rectify, deskew=True), sending=False).scene
+    stage = Stage(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
     instants = main_run(all_instants(scene, stage.lights))
     first, last = instants[[0, -1]].tolist()
     if time is not None and first + time * SECOND > last + 1000:
         raise MimicError(
             f"{opened.name}: lasts {(last - first) / SECOND:.3f} s; give a --time within that"
         )
-    window = selection.window(opened.name, first, last + 1000)
+    window = window_of(selection, opened.name, first, last + 1000)
     window = Window(max(window.start, first), min(window.end, last + 1))
     previewer = Previewer(stage, _WIDTHS[suffix])
 
@@ -76,7 +71,7 @@ def make_preview(
             yield still
 
     with staged(
-        path, force=force, objection=why_not_a_picture, sources=files_of(opened.scene)
+        path, force=options.force, objection=why_not_a_picture, sources=files_of(opened.scene)
     ) as draft:
         shown = _instants_shown(stage, window)
         if suffix == ".png":
@@ -127,9 +122,16 @@ def _fullest(stage: Stage, instants: list[int]) -> int:
 
 
 def why_not_a_picture(path: Path) -> str | None:
-    """Why `path` may not be replaced as a preview, or None if it may."""
+    """Why `path` is not a preview of ours, or None if it is: by its width and its chunks."""
+    start = b""
     if path.is_file():
         with path.open("rb") as file:
-            if (start := file.read(12)).startswith(PNG_MAGIC) or start.endswith(b"WEBP"):
-                return None
-    return "is not a picture"
+            start = file.read(48)
+    if start.startswith(PNG_MAGIC) and start[37:41] == b"IDAT":
+        width, length = struct.unpack_from(">I13xI", start, 16)
+        if width == _WIDTHS[".png"] and path.stat().st_size == length + _PNG_FRAMING:
+            return None
+    is_animation = start[8:16] == b"WEBPVP8X" and start[30:34] == b"ANIM"
+    if is_animation and int.from_bytes(start[24:27], "little") + 1 == _WIDTHS[".webp"]:
+        return None
+    return "is not a picture that mimic_ros drew"

@@ -12,14 +12,14 @@ from mimic_ros.convert.window_read import is_steady, may_lack_more, plan_excerpt
 from mimic_ros.geometry.time import FOREVER, Window
 from mimic_ros.geometry.track import REACH
 from mimic_ros.kinds.payloads import Payloads
+from mimic_ros.options import PathLike, WindowOptions
 from mimic_ros.rig.model import LoadedRig, Rig
 from mimic_ros.scene.edits.crop import Cropper
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
-from mimic_ros.scene.formats.poses_file import read_tum
+from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.model import frames_of
-from mimic_ros.scene.storage import PathLike
 from mimic_ros.stream.findings import Findings, TopicFinding
-from mimic_ros.stream.options import Selection
+from mimic_ros.stream.selection import window_of
 from mimic_ros.stream.streams import Streams
 from mimic_ros.util.errors import MimicError
 
@@ -58,10 +58,10 @@ def read_bag(
     *,
     poses: PathLike | None = None,
     lossy: bool = False,
-    selection: Selection | None = None,
+    selection: WindowOptions | None = None,
 ) -> ReadBag:
     """Go through the bag once, and decide what it holds; for a short `selection`, near that only."""
-    track = None if poses is None else read_tum(Path(poses))
+    track = None if poses is None else read_poses(Path(poses))
     payloads = Payloads(str(path), lossy=lossy)
     if selection and selection.is_window and track is None:
         with suppress(MimicError):  # The whole bag may have what is missed, or else says so too.
@@ -87,12 +87,15 @@ def _gather(
         collector.add(*message)
     for note in reader.catalogue.notes:
         findings.note(note)
+    findings.incomplete = reader.catalogue.incomplete
     streams = collector.close(list(reader.catalogue.channels.values()))
     streams.excerpt = excerpt
     return streams
 
 
-def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection) -> ReadBag | None:
+def _read_excerpt(
+    path: Path, rig: Rig, payloads: Payloads, selection: WindowOptions
+) -> ReadBag | None:
     """None wherever the whole bag might give the window something else."""
     reader, findings = BagReader(path), Findings()
     if (received := reader.survey()) is None:
@@ -101,7 +104,7 @@ def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection
     counts = {
         each: count for each, count in reader.catalogue.totals.items() if collector.wants(each)
     }
-    if (excerpt := plan_excerpt(received, counts, selection.window(path, 0, FOREVER))) is None:
+    if (excerpt := plan_excerpt(received, counts, window_of(selection, path, 0, FOREVER))) is None:
         return None
     streams = _gather(reader, collector, findings, excerpt)
     if reader.catalogue.notes or not is_steady(streams, excerpt):
@@ -111,7 +114,7 @@ def _read_excerpt(path: Path, rig: Rig, payloads: Payloads, selection: Selection
     if assembly.clock_offsets or (streams.manifests and findings.notes()):
         return None
     first, last = Cropper(scene, {}).span()
-    window = selection.window(path, first, last)
+    window = window_of(selection, path, first, last)
     start, end = window.start - REACH, window.end + REACH
     if max(start, -FOREVER) < complete.start or min(end, FOREVER) > complete.end:
         return None

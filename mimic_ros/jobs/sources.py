@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 from mimic_ros.bag.files import bag_files
 from mimic_ros.datasets.layouts import kitti_drives, table_folders
+from mimic_ros.options import PathLike, WindowOptions
 from mimic_ros.rig.model import LoadedRig, load_rig
 from mimic_ros.rig.overrides import override
 from mimic_ros.scene.checks.units import in_seconds
+from mimic_ros.scene.formats.scene_json import files_named
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.normalise import as_scene, sort_frames
-from mimic_ros.scene.storage import PathLike, load_scene, scene_file
-from mimic_ros.stream.options import Selection
+from mimic_ros.scene.storage import files_of, load_scene, scene_file
+from mimic_ros.stream.findings import Findings
 from mimic_ros.util.errors import MimicError, counted, reading
 
 if TYPE_CHECKING:
@@ -31,6 +33,11 @@ class Opened:
     paths: list[Path] = field(default_factory=list)
     bag: "ReadBag | None" = None
     remarks: list[str] = field(default_factory=list)
+
+    @property
+    def findings(self) -> Findings:
+        """What became of a bag's topics."""
+        return self.bag.findings if self.bag else Findings()
 
     def notes(self) -> list[str]:
         """What was noticed while reading."""
@@ -54,7 +61,7 @@ def open_source(
     poses: PathLike | None = None,
     lossy: bool = False,
     may_be_empty: bool = False,
-    selection: Selection | None = None,
+    selection: WindowOptions | None = None,
 ) -> Opened:
     """The scene that a path stands for, or that an object with MIMIC's attribute names is."""
     if not isinstance(source, str | os.PathLike):
@@ -112,11 +119,27 @@ def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object])
 def _overridden(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:
     if poses is not None:
         from mimic_ros.scene.edits.rebase import with_ego
-        from mimic_ros.scene.formats.poses_file import read_tum
+        from mimic_ros.scene.formats.poses_file import read_poses
 
-        scene, lost = with_ego(scene, read_tum(Path(poses)))
+        scene, lost = with_ego(scene, read_poses(Path(poses)))
         if lost:
             raise MimicError(
                 f"{poses}: does not cover {lost} poses of actors and sensors; extend it"
             )
     return override(scene, rig)
+
+
+def source_files(path: Path, scene_name: str | None) -> list[Path]:
+    """The files that a source is read from, found without reading a bag."""
+    if is_scene(path):
+        file = scene_file(path)
+        with reading(file):
+            names = files_named(file.read_bytes())
+        return [file, *(file.parent / name.replace("\\", "/") for name in names)]
+    if folders := table_folders(path):
+        scene = _data_set(path, scene_name, lambda _: None)
+        tables = [file for folder in folders for file in folder.glob("*.json")]
+        return [*tables, *(files_of(scene) if scene else ())]
+    if kitti_drives(path):
+        return [*(each for each in path.rglob("*.*")), *path.resolve().parent.glob("calib*.txt")]
+    return bag_files(path)

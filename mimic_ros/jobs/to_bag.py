@@ -1,19 +1,21 @@
 """Scene to bag."""
 
-from collections.abc import Sequence
+import os
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from mimic_ros.bag.compression import Compression
-from mimic_ros.bag.writer import BagFormat, BagWriter, Storage, why_not_a_bag
+from mimic_ros.bag.files import bag_files, is_bag_folder
+from mimic_ros.bag.writer import BagWriter, bag_format, why_not_a_bag
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sending import prepare_sending
-from mimic_ros.rig.model import ImageForm
-from mimic_ros.scene.storage import PathLike, files_of
-from mimic_ros.stream.options import Publish
+from mimic_ros.jobs.sources import is_scene
+from mimic_ros.options import PathLike, ToBagOptions
+from mimic_ros.scene.storage import files_of
+from mimic_ros.util.errors import Fault, MimicError
 from mimic_ros.util.output import staged
 
 
@@ -26,53 +28,27 @@ class BagSummary:
     duration: float
     topics: dict[str, int]
     notes: list[str]
+    errors: list[Fault]  # Streams that lost too much to damage. The bag stays all the same.
+    incomplete: bool  # The source ends early, or lacks files.
 
 
 def scene_to_bag(
-    source: object,
-    bag: PathLike,
-    *,
-    storage: Storage = "mcap",
-    compression: Compression = "none",
-    images: ImageForm | None = None,
-    config: PathLike | None = None,
-    start: float = 0.0,
-    duration: float | None = None,
-    sensors: Sequence[str] | str | None = None,
-    publish: Publish = "all",
-    rectify: bool = False,
-    deskew: bool = False,
-    cut_ego: bool = False,
-    scene_name: str | None = None,
-    root: PathLike | None = None,
-    force: bool = False,
-    progress: Progress = silent,
+    source: object, bag: PathLike, *, progress: Progress = silent, **options: Any
 ) -> BagSummary:
-    """Write a scene as a rosbag2 folder or, if `bag` ends in `.mcap`, as one file.
+    """Write a scene as a rosbag2 folder or, if `bag` ends in `.mcap` or `.db3`, as one file.
 
     `source` is a path, a `Scene`, or any object with MIMIC's attribute names. The options are
     those of `mimic-ros to-bag`. On any error, `bag` is left as it was.
     """
-    path = Path(bag)
-    form = BagFormat(storage, compression, single_file=path.suffix.lower() == ".mcap")
-    sending = prepare_sending(
-        source,
-        config=config,
-        images=images,
-        start=start,
-        duration=duration,
-        sensors=sensors,
-        publish=publish,
-        rectify=rectify,
-        deskew=deskew,
-        cut_ego=cut_ego,
-        scene_name=scene_name,
-        root=root,
-    )
+    path, chosen = Path(bag), ToBagOptions(**options)
+    form = bag_format(path, chosen.storage, chosen.compression)
+    if form.single_file:
+        _refuse_inside_a_bag(path, source)
+    sending = prepare_sending(source, chosen)
     opened, timeline = sending.opened, sending.timeline
     inputs = chain(opened.paths, files_of(opened.scene))
     with (
-        staged(path, force=force, objection=why_not_a_bag, sources=inputs) as draft,
+        staged(path, force=chosen.force, objection=why_not_a_bag, sources=inputs) as draft,
         closing(BagWriter(draft, form)) as writer,
     ):
         total = len(timeline)
@@ -84,13 +60,24 @@ def scene_to_bag(
         size = writer.finish()
         progress(total, total)
     contents = writer.contents
-    counts = dict(
-        sorted(zip((topic.name for topic in contents.topics), contents.counts, strict=True))
-    )
     return BagSummary(
-        path,
-        size,
-        (contents.last - contents.first) / SECOND,
-        counts,
-        sending.notes(),
+        path=path,
+        size=size,
+        duration=(contents.last - contents.first) / SECOND,
+        topics=dict(
+            sorted(zip((topic.name for topic in contents.topics), contents.counts, strict=True))
+        ),
+        notes=sending.notes(),
+        errors=opened.findings.errors(),
+        incomplete=opened.findings.incomplete,
     )
+
+
+def _refuse_inside_a_bag(file: Path, source: object) -> None:
+    """A file that lies in a bag's folder is read as a part of that bag."""
+    folder = Path(os.path.realpath(file)).parent
+    is_source = isinstance(source, str | os.PathLike) and Path(os.path.realpath(source)) == folder
+    if is_bag_folder(folder) or (is_source and not is_scene(folder) and bag_files(folder)):
+        raise MimicError(
+            f"{file}: would become part of the bag in {folder}; write it outside that folder"
+        )

@@ -2,22 +2,22 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from msgspec.structs import replace
 
 from mimic_ros.bag.files import JOURNAL_FILE, journal_folders
-from mimic_ros.geometry.time import ROS_SECONDS, to_nanoseconds
-from mimic_ros.jobs.editing import Edits
+from mimic_ros.geometry.time import to_nanoseconds
+from mimic_ros.jobs.editing import edited
 from mimic_ros.jobs.info import SourceInfo, describe
 from mimic_ros.jobs.journals import finish_journal, shared_origin
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import Opened, open_source
 from mimic_ros.kinds.ego.read import POSE_TYPES
+from mimic_ros.options import PathLike, ToSceneOptions
 from mimic_ros.rig.model import LoadedRig, Rig, load_rig
 from mimic_ros.rig.resolver import rig_for
 from mimic_ros.rig.text import rig_text
@@ -28,15 +28,14 @@ from mimic_ros.scene.edits.crop import Cropper
 from mimic_ros.scene.edits.rebase import spelt_out
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.formats.scene_json import write_json
-from mimic_ros.scene.layout import lay_out
+from mimic_ros.scene.layout import RIG_FILE, SCENE_FILE, lay_out
 from mimic_ros.scene.model import Scene
-from mimic_ros.scene.storage import RIG_FILE, SCENE_FILE, PathLike, files_of, why_not_scenes
+from mimic_ros.scene.replacing import mark_piece, piece_name, why_not_scenes
+from mimic_ros.scene.storage import files_of
 from mimic_ros.stream.findings import UNSELECTED
-from mimic_ros.stream.options import Selection
-from mimic_ros.util.errors import DamagedError, Fault, MimicError, UsageError, require_choice
-from mimic_ros.util.output import must_replace, staged
-
-RawImages: TypeAlias = Literal["png", "jpeg"]
+from mimic_ros.stream.selection import chosen_sensors, window_of
+from mimic_ros.util.errors import DamagedError, Fault, MimicError, UsageError
+from mimic_ros.util.output import FILE_SUFFIXES, must_replace, staged
 
 
 @dataclass(frozen=True)
@@ -50,43 +49,24 @@ class SceneSummary:
 
 
 def bag_to_scene(
-    source: object,
-    scene: PathLike,
-    *,
-    images: RawImages = "png",
-    config: PathLike | None = None,
-    start: float = 0.0,
-    duration: float | None = None,
-    sensors: Sequence[str] | str | None = None,
-    split: float | None = None,
-    poses: PathLike | None = None,
-    strict: bool = False,
-    rectify: bool = False,
-    deskew: bool = False,
-    cut_ego: bool = False,
-    scene_name: str | None = None,
-    root: PathLike | None = None,
-    force: bool = False,
-    progress: Progress = silent,
+    source: object, scene: PathLike, *, progress: Progress = silent, **values: Any
 ) -> SceneSummary:
     """Write a bag as a scene folder or, with `split`, as numbered scenes inside that folder.
 
     The options are those of `mimic-ros to-scene`. On any error, `scene` is left as it was. Given the
     folder of an unfinished recording as both, it turns the journals there into scenes.
     """
-    require_choice("--images", images, RawImages)
-    if split is not None and not 0.001 <= split < ROS_SECONDS:
-        raise UsageError(f"--split is {split}; give the seconds that each scene should last")
-    path = Path(scene)
-    opening = {"root": root, "poses": poses, "scene_name": scene_name, "lossy": images == "jpeg"}
-    job = _Job(
-        load_rig(config),
-        opening,
-        Edits(rectify, deskew, cut_ego),
-        Selection(start, duration, sensors),
-        strict,
-        progress,
-    )
+    path, options = Path(scene), ToSceneOptions(**values)
+    if path.suffix.lower() in FILE_SUFFIXES and not path.is_dir():
+        raise UsageError(f"{path}: a scene is a folder; name one without {path.suffix}")
+    split, force = options.split, options.force
+    opening = {
+        "root": options.root,
+        "poses": options.poses,
+        "scene_name": options.scene_name,
+        "lossy": options.images == "jpeg",
+    }
+    job = _Job(load_rig(options.config), opening, options, options.strict, progress)
     journals = journal_folders(Path(source)) if isinstance(source, str | os.PathLike) else []
     if not journals:
         return job.convert(source, path, split, force)
@@ -107,8 +87,7 @@ def bag_to_scene(
 class _Job:
     rig: LoadedRig
     opening: dict[str, Any]
-    edits: Edits
-    selection: Selection
+    selection: ToSceneOptions
     strict: bool
     progress: Progress
 
@@ -125,15 +104,17 @@ class _Job:
                 must_replace(
                     path, force=force, objection=why_not_scenes, sources=files_of(opened.scene)
                 )
-            opened = self.edits.apply(opened, sending=False)
+            opened = edited(opened, self.selection, sending=False)
             chosen, pieces = _pieces(opened, self.selection, split)
             writer = _Writer(
                 opened, chosen, self.strict, self.progress, sum(each.frame_count for each in pieces)
             )
-            names = [""] if split is None else [f"{number:04d}" for number in range(len(pieces))]
+            names = [""] if split is None else [piece_name(number) for number in range(len(pieces))]
             written = [
                 writer.write(piece, draft / name) for piece, name in zip(pieces, names, strict=True)
             ]
+            for name in filter(None, names):
+                mark_piece(draft / name, 0)
             if writer.total and not any(each.frame_count for each in written):
                 raise MimicError(
                     f"{opened.name}: no frame can be read ({opened.notes()[0]}); restore it from a copy"
@@ -165,14 +146,14 @@ class _Job:
 
 
 def _pieces(
-    opened: Opened, selection: Selection, split: float | None
+    opened: Opened, selection: ToSceneOptions, split: float | None
 ) -> tuple[list[bool], list[Scene]]:
-    chosen = selection.chosen(opened.name, opened.scene)
+    chosen = chosen_sensors(selection.sensors, opened.name, opened.scene)
     scenes = [opened.scene]
     if split is not None or selection.is_window:
         cropper = Cropper(opened.scene, opened.bag.assembly.clock_offsets if opened.bag else {})
         found = opened.bag.window if opened.bag else None
-        window = found or selection.window(opened.name, *cropper.span())
+        window = found or window_of(selection, opened.name, *cropper.span())
         windows = (
             [window] if split is None else list(cropper.pieces(window, int(to_nanoseconds(split))))
         )

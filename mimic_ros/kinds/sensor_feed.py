@@ -44,6 +44,7 @@ class SensorFeed:
         self.mount = mount_of(plan.scene, sensor, plan.ego, rigid=route.rigid)
         if self.mount.in_world and not plan.localized:
             self.mount = Mount(plan.ego, self.mount.fixed)
+        self.notes: dict[str, None] = {}  # What turns up only while frames are sent.
         self._repeats = _repeats(self.sweeps)
         self.autoware = AutowareLidar(plan, sensor, self) if isinstance(sensor, Lidar) else None
         self.earliest_stamp -= _LEAD_IN * (route.message == "autoware")
@@ -162,6 +163,10 @@ class SensorFeed:
         if topic.type == types.RADAR_SCAN:
             return [Message(topic, encode_radar_scan(self.route.frame, stamp, stored))]
         points = point_cloud2.wire_points(stored)
+        if points.dtype["x"] == "<f8":
+            self.notes[
+                "x, y and z stay float64, which RViz cannot draw, since float32 would move points by over 1 mm"
+            ] = None
         dense = not getattr(frame, "has_missing_points", False) and point_cloud2.all_finite(points)
         points = point_cloud2.shifted_points(points, instant, stamp - instant)
         own_rgb = "rgb" in (stored.dtype.names or ())

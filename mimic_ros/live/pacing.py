@@ -3,9 +3,14 @@
 import time
 from bisect import bisect_left
 
-from mimic_ros.geometry.time import MILLISECOND, SECOND
+import numpy as np
+
+from mimic_ros.geometry.arrays import Integers
+from mimic_ros.geometry.time import MILLISECOND, ROS_SECONDS, SECOND
+from mimic_ros.util.errors import MimicError
 
 _LAP_GAP = 100 * MILLISECOND
+_BETWEEN_CLOCKS = 86_400 * SECOND
 
 
 class Playhead:
@@ -37,18 +42,28 @@ class Playhead:
 class Stamps:
     """The one time map of a playback: the scene's own stamps, rising with each lap."""
 
-    def __init__(self, shift: int, first: int, last: int) -> None:
+    def __init__(self, shift: int, due: Integers) -> None:
         self._shift, self._offset = shift, shift
-        self._first, self._last = first, last
+        self._first, self._last = int(due[0]), int(due[-1])
+        # Streams on different clocks can lie decades apart. Such a silence takes no time to play.
+        breaks = np.flatnonzero(np.diff(due) > _BETWEEN_CLOCKS)
+        silences = due[breaks + 1] - due[breaks]
+        self._middles: list[int] = (due[breaks] + silences // 2).tolist()
+        self._skipped: list[int] = [0, *np.cumsum(silences - _LAP_GAP).tolist()]
 
     def __call__(self, instant: int) -> int:
-        return instant + self._offset
+        return _checked(instant + self._offset)
+
+    def _played(self, instant: int) -> int:
+        """The instant with the silences between clocks before it taken out."""
+        return instant - self._skipped[bisect_left(self._middles, instant)]
 
     def next_lap(self) -> int:
         """Begin again. Returns the instant to place the playhead at."""
-        lap = (self._last - self._first + _LAP_GAP) // MILLISECOND * MILLISECOND
+        length = self._played(self._last) - self._first
+        lap = (length + _LAP_GAP) // MILLISECOND * MILLISECOND
         self._offset += lap
-        return self._last - lap
+        return self._first + length - lap
 
     def follow(self, sent: int | None, instant: int, rate: float) -> None:
         """The playhead goes on from `instant` now. Instants up to `sent` keep their stamps."""
@@ -62,15 +77,15 @@ class Stamps:
 class WallStamps(Stamps):
     """Stamps each instant with the wall time at which it plays."""
 
-    def __init__(self, shift: int, first: int, last: int) -> None:
-        super().__init__(shift, first, last)
+    def __init__(self, shift: int, due: Integers) -> None:
+        super().__init__(shift, due)
         self._ends: list[int] = []  # Piece `i` holds up to `_ends[i]`; the last has no end.
-        self._pieces = [(first, time.time_ns(), 1.0)]
+        self._pieces = [(self._first, time.time_ns(), 1.0)]
         self._latest = 0
 
     def __call__(self, instant: int) -> int:
         start, wall, rate = self._pieces[bisect_left(self._ends, instant)]
-        return wall + round((instant - start) / rate)
+        return _checked(wall + round((self._played(instant) - self._played(start)) / rate))
 
     def next_lap(self) -> int:
         """Begin again; the wall clock keeps the stamps rising."""
@@ -88,3 +103,11 @@ class WallStamps(Stamps):
             kept = bisect_left(self._ends, sent)
             self._ends, self._pieces = [*self._ends[:kept], sent], self._pieces[: kept + 1]
         self._pieces.append((instant, max(time.time_ns(), self._latest + 1), rate or 1.0))
+
+
+def _checked(stamp: int) -> int:
+    if stamp >= ROS_SECONDS * SECOND:
+        raise MimicError(
+            "the stamps have reached 2038, where ROS time ends; play with a higher --rate, or without --loop"
+        )
+    return stamp

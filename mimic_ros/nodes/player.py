@@ -16,8 +16,8 @@ from mimic_ros.nodes.controls import Controls
 from mimic_ros.nodes.lockstep import Lockstep
 from mimic_ros.nodes.publishers import Publishers
 from mimic_ros.nodes.reporter import Reporter
+from mimic_ros.options import PlayOptions, split_names
 from mimic_ros.stream.events import LONGEST_SILENCE
-from mimic_ros.stream.options import PlayOptions
 from mimic_ros.util.errors import MimicError, suggestion
 
 _CLOCK_PERIOD = 0.025
@@ -37,11 +37,9 @@ class Player:
         self._timeline = timeline
         self._options = options
         self._reporter = reporter
-        self._lockstep = Lockstep(timeline, options.lockstep)
+        self._lockstep = Lockstep(timeline, split_names(options.lockstep))
         self._first, self._last = timeline.due[[0, -1]].tolist()
-        self._stamps = (WallStamps if options.wall_time else Stamps)(
-            timeline.shift, self._first, self._last
-        )
+        self._stamps = (WallStamps if options.wall_time else Stamps)(timeline.shift, timeline.due)
         self._head = Playhead(
             self._first, (0.0 if self._lockstep else 1.0) if options.rate is None else options.rate
         )
@@ -77,8 +75,9 @@ class Player:
             time.sleep(_LINGER)
 
     def _wait_for_subscribers(self) -> None:
-        topics = [self.publishers.named(name) for name in self._options.wait_for]
-        for name, topic in zip(self._options.wait_for, topics, strict=True):
+        names = split_names(self._options.wait_for)
+        topics = [self.publishers.named(name) for name in names]
+        for name, topic in zip(names, topics, strict=True):
             if topic is None:
                 raise MimicError(
                     f"--wait-for: {name} is not played; {suggestion(name, self.publishers.names())}"

@@ -12,9 +12,9 @@ from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.nodes.runtime import install_hint, interface, qos
 from mimic_ros.nodes.subscriptions import Subscriptions
+from mimic_ros.options import RecordOptions, split_names
 from mimic_ros.rig.model import Rig
 from mimic_ros.ros.types import Topic
-from mimic_ros.stream.options import RecordOptions
 
 _HOUSEKEEPING = 0.05
 _NAP = 0.002
@@ -36,7 +36,9 @@ class Recorder:
     ) -> None:
         self._node, self._folder, self._options, self._reporter = node, folder, options, reporter
         self.journal = Journal(on_piece)
-        self.subscriptions = Subscriptions(node, rig, options.sensors, self._deliver)
+        self.subscriptions = Subscriptions(
+            node, rig, split_names(options.sensors) or None, self._deliver
+        )
         self.pieces, self.stopping = 0, False
         self._wanted, self._open = not options.paused, False
         self._began = self._piece_began = self._diagnosed = self.ended = 0.0

@@ -16,10 +16,10 @@ from mimic_ros.jobs.converter import Converter
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.nodes.recorder import Recorder
 from mimic_ros.nodes.reporter import Reporter
+from mimic_ros.options import RecordOptions
 from mimic_ros.rig.model import load_rig
-from mimic_ros.scene.formats.poses_file import read_tum
-from mimic_ros.scene.storage import why_not_scenes
-from mimic_ros.stream.options import RecordOptions
+from mimic_ros.scene.formats.poses_file import read_poses
+from mimic_ros.scene.replacing import why_not_scenes
 from mimic_ros.util.errors import MimicError
 from mimic_ros.util.output import must_replace, replace_with, unwritable
 from mimic_ros.util.signals import stop_signals
@@ -33,16 +33,13 @@ def record(
     reporter: Reporter,
     scene: Path,
     options: RecordOptions,
-    *,
-    force: bool,
-    conversion: dict[str, Any],
 ) -> bool:
     """Record into `scene`, and say whether all of it became a scene."""
-    rig = load_rig(conversion.get("config")).rig
-    if conversion.get("poses"):
-        read_tum(Path(conversion["poses"]))
-    folder = _folder_for(scene, force)
-    converter = Converter(conversion, reporter.say)
+    rig = load_rig(options.config).rig
+    if options.poses:
+        read_poses(Path(options.poses))
+    folder = _folder_for(scene, options.force)
+    converter = Converter(options.conversion(), reporter.say)
     recorder = Recorder(node, folder, rig, options, converter.submit, reporter)
     with _signals(recorder, converter):
         state = "Waiting for ~/start to record" if options.paused else "Recording"
@@ -68,6 +65,7 @@ def record(
     if not succeeded and journal_folders(folder):
         raise MimicError(f"{folder}: the journal is kept; {again} converts it")
     if folder != scene:
+        must_replace(scene, force=True, objection=why_not_scenes)
         replace_with(folder, Path(os.path.realpath(scene)))
         reporter.say(f"Replaced {scene}")
     return succeeded
@@ -109,7 +107,7 @@ def _signals(recorder: Recorder, converter: Converter | None) -> Iterator[None]:
 
 
 def dry_run(
-    node: Any, reporter: Reporter, scene: Path, options: RecordOptions, config: str | None
+    node: Any, reporter: Reporter, scene: Path, options: RecordOptions
 ) -> tuple[SourceInfo, float]:
     """Listen for a few seconds. Gives what a recording would hold, and the minutes of disk left."""
     seconds = options.duration or _DRY_RUN_SECONDS
@@ -117,7 +115,7 @@ def dry_run(
         recorder = Recorder(
             node,
             Path(folder),
-            load_rig(config).rig,
+            load_rig(options.config).rig,
             RecordOptions(sensors=options.sensors),
             lambda _: None,
             reporter,
@@ -132,7 +130,7 @@ def dry_run(
             raise MimicError(
                 f"heard no sensor and no pose in {seconds:g} s; check that the drivers run, with this ROS_DOMAIN_ID"
             )
-        info = source_info(folder, config=config)
+        info = source_info(folder, config=options.config)
     flow = sum(
         each.size / each.received * each.rate
         for each in recorder.subscriptions.tallies.values()

@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import Any
 
 from mimic_ros.nodes.dds_profile import profile_loaded
-from mimic_ros.profiles.autoware.definitions import SIGNAL_GROUP
 from mimic_ros.util.errors import MimicError, UsageError
 
 
@@ -102,7 +101,7 @@ def declared_parameters(node: Any, defaults: dict[str, object]) -> dict[str, Any
     return {name: declare(name, default) for name, default in defaults.items()}
 
 
-def has_predictions() -> bool | None:
-    """Whether the installed autoware_msgs has the traffic lights of 1.8 and later; None if absent."""
-    group = interface(SIGNAL_GROUP)
-    return None if group is None else "predictions" in group.get_fields_and_field_types()
+def installed_fields(name: str) -> list[str] | None:
+    """The fields of a message type as it is installed here, or None if it is not."""
+    kind = interface(name)
+    return None if kind is None else list(kind.get_fields_and_field_types())

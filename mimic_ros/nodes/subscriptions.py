@@ -12,8 +12,8 @@ from rclpy.callback_groups import CallbackGroup
 from mimic_ros.bag.received import NEEDS
 from mimic_ros.live.losses import Tally
 from mimic_ros.live.topic_choice import topics_to_record
-from mimic_ros.nodes.runtime import has_predictions, install_hint, interface, offers, qos
-from mimic_ros.profiles.autoware.definitions import SIGNALS
+from mimic_ros.nodes.runtime import install_hint, installed_fields, interface, offers, qos
+from mimic_ros.profiles.autoware.definitions import SIGNAL_GROUP, SIGNALS
 from mimic_ros.rig.model import Rig
 from mimic_ros.rig.resolver import MANIFEST, is_static_topic
 from mimic_ros.ros import cdr, types
@@ -111,7 +111,13 @@ class Subscriptions:
                 self._take(old)
                 self._node.destroy_subscription(old.subscription)
             self._subscriptions[name] = self._open(
-                Topic(name, kind, latched, old=kind == SIGNALS and not has_predictions()),
+                Topic(
+                    name,
+                    kind,
+                    latched,
+                    old=kind == SIGNALS
+                    and "predictions" not in (installed_fields(SIGNAL_GROUP) or ()),
+                ),
                 reliable,
                 tally,
             )

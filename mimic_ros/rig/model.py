@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
 from mimic_ros.geometry.time import ROS_SECONDS
+from mimic_ros.options import PathLike
 from mimic_ros.scene.edits.rectify import View
 from mimic_ros.scene.model import (
     GeodeticOrigin,
@@ -19,7 +20,6 @@ from mimic_ros.scene.model import (
     RadarIntrinsics,
     Size,
 )
-from mimic_ros.scene.storage import PathLike
 from mimic_ros.util.errors import Fault, FaultsError
 from mimic_ros.util.shipped import config_folder
 from mimic_ros.util.structs import UnfitError, expected, read_struct, text
@@ -43,8 +43,8 @@ def _read_topic(value: object) -> str:
 
 
 def _read_frame(value: object) -> str:
-    name = text(value).strip().lstrip("/")
-    if not name or not name.isprintable():
+    name = text(value).lstrip("/")
+    if not name.strip() or not name.isprintable():
         raise UnfitError(expected("the name of a frame, such as base_link", value))
     return name
 
@@ -192,25 +192,18 @@ class Defaults(Struct, kw_only=True):
     radar: RadarRig | None = None
 
     def completed(self, entry: SensorRig, kind: Kind, name: str, index: int) -> SensorRig:
-        """An entry with these defaults, and with `{name}` and `{index}` filled in."""
-        values = asdict(entry)
-        if defaults := getattr(self, kind):
-            values |= {
-                key: getattr(defaults, key) for key, value in values.items() if value is None
-            }
-            # A sensor on a topic of its own must not rectify onto another's.
-            if isinstance(entry, CameraRig) and entry.topic:
-                values["rectified_topic"] = entry.rectified_topic
-        words = {"name": name, "index": str(index)}
-        return replace(
-            entry,
-            **{
-                key: _PLACEHOLDER.sub(lambda found: words[found[1]], value)
-                if isinstance(value, str)
-                else value
-                for key, value in values.items()
-            },
-        )
+        """An entry with these defaults, in which `{name}` and `{index}` are filled in."""
+        words, defaults, values = {"name": name, "index": str(index)}, getattr(self, kind), {}
+        for key, own in asdict(entry).items():
+            value = getattr(defaults, key, None) if own is None else own
+            # A frame id of the sensor's own may really hold braces. A topic cannot.
+            if isinstance(value, str) and (own is None or key != "frame"):
+                value = _PLACEHOLDER.sub(lambda found: words[found[1]], value)
+            values[key] = value
+        # A sensor on a topic of its own must not rectify onto another's.
+        if isinstance(entry, CameraRig) and entry.topic and not entry.rectified_topic:
+            values["rectified_topic"] = None
+        return replace(entry, **values)
 
 
 class Signals(Struct, kw_only=True):

@@ -58,7 +58,7 @@ class Wiring(Struct, kw_only=True):
         return tokens([f"actor_{actor.id}" for actor in scene.actors], "actor", taken)
 
 
-def wire(scene: Scene, loaded: LoadedRig, images: ImageForm | None = None) -> Wiring:
+def wire(scene: Scene, loaded: LoadedRig, images: str | None = None) -> Wiring:
     """Name everything. `images` overrules the rig's choice for each camera."""
     rig, sensors, names = loaded.rig, scene.sensors, sensor_tokens(scene)
     entries = rig_entries(scene, loaded)
@@ -110,7 +110,7 @@ def rig_entries(scene: Scene, loaded: LoadedRig) -> list[SensorRig]:
     ]
 
 
-def _route_images(route: Route, entry: CameraRig, default: str, images: ImageForm | None) -> None:
+def _route_images(route: Route, entry: CameraRig, default: str, images: str | None) -> None:
     route.raw = (images or entry.images) == "raw"
     base = (entry.topic or default).removesuffix(COMPRESSED)
     as_given = entry.images == "compressed" and entry.topic

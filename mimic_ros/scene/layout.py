@@ -16,6 +16,7 @@ from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.util.errors import DamagedError
 from mimic_ros.util.threads import batched_map
 
+SCENE_FILE, RIG_FILE = "scene.json", "rig.yaml"
 LIGHTS_FILE, LIGHTS_MCAP = "traffic_lights.osi", "traffic_lights.mcap"
 
 _WORTH_A_THREAD = 20_000  # Bytes a frame. With less, threads mostly wait for the GIL.

@@ -4,22 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
+from mimic_ros.options import PathLike
 from mimic_ros.scene.formats.scene_json import read_json, write_json
 from mimic_ros.scene.json_paths import frames_with_paths
-from mimic_ros.scene.layout import LIGHTS_FILE, LIGHTS_MCAP, lay_out
+from mimic_ros.scene.layout import SCENE_FILE, lay_out
 from mimic_ros.scene.model import Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
+from mimic_ros.scene.replacing import why_not_a_scene
 from mimic_ros.util.errors import Fault, FaultsError
 from mimic_ros.util.output import staged
-
-PathLike: TypeAlias = str | os.PathLike[str]
-
-SCENE_FILE = "scene.json"
-RIG_FILE = "rig.yaml"
-_OUR_ENTRIES = {SCENE_FILE, RIG_FILE, LIGHTS_FILE, LIGHTS_MCAP, ".DS_Store"}
-_OUR_FOLDERS = {"cameras", "lidars", "radars"}
 
 
 def scene_file(path: PathLike) -> Path:
@@ -114,20 +108,3 @@ def _all_inside(files: Iterable[Path], folder: Path) -> bool:
     return all(
         parent.resolve().is_relative_to(folder) for parent in {each.parent for each in files}
     )
-
-
-def why_not_scenes(path: Path) -> str | None:
-    """The same for one scene, or for a folder of the numbered scenes that `--split` writes."""
-    if path.is_dir() and all(
-        each.name.isdigit() and not why_not_a_scene(each) for each in path.iterdir()
-    ):
-        return None
-    return why_not_a_scene(path)
-
-
-def why_not_a_scene(path: Path) -> str | None:
-    """Why `path` may not be replaced as a scene, or None if it may."""
-    if not (path / SCENE_FILE).is_file():
-        return "is not a scene"
-    others = sorted({each.name for each in path.iterdir()} - _OUR_ENTRIES - _OUR_FOLDERS)
-    return f"holds {others[0]}, which a new scene would not" if others else None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mimic_ros.bag.received import Channel
-from mimic_ros.util.errors import counted
+from mimic_ros.util.errors import Fault, counted
 
 # Reasons for leaving a topic that are found in more than one place.
 EXCLUDED = "excluded by the rig"
@@ -30,6 +30,7 @@ class Findings:
 
     def __init__(self) -> None:
         self.missing: list[str] = []
+        self.incomplete = False
         self._notes: list[str] = []
         self._verdicts: dict[str, tuple[bool, str]] = {}
         self._damage: Counter[str] = Counter()
@@ -63,6 +64,10 @@ class Findings:
         """Count a message that could not be read."""
         self._damage[topic] += 1
         self._first_damage.setdefault(topic, str(cause))
+
+    def errors(self) -> list[Fault]:
+        """Streams that lost too much to damage."""
+        return []
 
     def damage(self) -> list[str]:
         """One line for each topic with damaged messages."""

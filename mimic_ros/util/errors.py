@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from difflib import get_close_matches
 from typing import NamedTuple, get_args
 
 
@@ -64,6 +63,8 @@ def unreadable(path: object, error: OSError) -> MimicError:
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A remedy for a word that is not among `choices`."""
+    from difflib import get_close_matches
+
     by_lower = {choice.lower(): choice for choice in choices}
     if nearest := get_close_matches(word.lower()[:200], by_lower, n=1):
         return f"did you mean {by_lower[nearest[0]]!r}?"

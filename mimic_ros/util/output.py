@@ -6,12 +6,14 @@ import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mimic_ros.util.errors import MimicError
 
+# A folder with such a name would pass for a file of a format that it does not have.
+FILE_SUFFIXES = (".mcap", ".db3", ".bag", ".zst", ".zstd", ".json")
 _STAGE_PREFIX = ".mimic-ros-partial-"
 
 
@@ -36,6 +38,8 @@ def staged(
             draft = stage / target.name
             yield draft
             if replacing:
+                # Someone may have put a file of their own there since.
+                must_replace(destination, force=force, objection=objection)
                 replace_with(draft, target)
             elif _occupied(target):
                 raise MimicError(f"{destination}: appeared while we wrote; choose another name")
@@ -45,6 +49,17 @@ def staged(
                 draft.rename(target)
     except OSError as error:
         raise unwritable(destination, error) from None
+
+
+def stranger_in(folder: Path, ours: Collection[str]) -> str | None:
+    """An objection that names a file under `folder` whose relative path is not among `ours`."""
+    for parent, folders, files in os.walk(folder):
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        prefix = os.path.relpath(parent, folder) + "/"
+        for name in sorted(files + links):
+            if name != ".DS_Store" and (relative := (prefix + name).removeprefix("./")) not in ours:
+                return f"holds {relative}, which mimic_ros did not write"
+    return None
 
 
 def unwritable(destination: object, error: OSError) -> MimicError:

@@ -9,7 +9,7 @@ def config_folder() -> Path:
     """The checkout's config/, or the installed share/mimic_ros/config."""
     here = Path(__file__).absolute()
     for folder in (
-        here.parents[1] / "config",
+        here.parents[2] / "config",
         *(each / "share/mimic_ros/config" for each in here.parents),
     ):
         if (folder / "fastdds.xml").is_file():

@@ -24,7 +24,7 @@ class _TextLoader(yaml.BaseLoader):
             key, value = str(key_node.value), self.construct_object(value_node, deep=True)
             if key in mapping:
                 raise yaml.MarkedYAMLError(None, None, f"{key!r} stands twice", key_node.start_mark)
-            if key == "<<" and isinstance(value, dict):
+            if key == "<<" and key_node.style is None and isinstance(value, dict):
                 inherited = value
             else:
                 mapping[key] = value

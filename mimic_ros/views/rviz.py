@@ -15,14 +15,14 @@ from mimic_ros.scene.formats.ply import read_ply
 from mimic_ros.scene.model import Camera
 from mimic_ros.util.errors import MimicError
 
-_TITLE = "# An RViz 2 layout from mimic_ros.\n"
+TITLE = "# An RViz 2 layout from mimic_ros.\n"
 
 _WINDOW = 1600, 950
 _OPEN_CAMERAS = 4  # Each costs a decode and a render for every frame.
 
 
-def rviz_layout(timeline: Timeline) -> tuple[str, str]:
-    """The text of a .rviz file, and a topic that it subscribes to, if there is one."""
+def rviz_layout(timeline: Timeline) -> str:
+    """The text of a .rviz file. view.launch.py reads the topic from its second line."""
     plan, frames, names = timeline.plan, timeline.plan.wiring.frames, timeline.plan.wiring.topics
     sent = {topic.name: topic for source in timeline.sources for topic in source.topics}
     placed = plan.localized and len(plan.ego) > 0
@@ -83,9 +83,8 @@ def rviz_layout(timeline: Timeline) -> tuple[str, str]:
         },
     }
     topic = next((each["Topic"]["Value"] for each in displays + views if "Topic" in each), "")
-    return _TITLE + yaml.safe_dump(
-        layout, sort_keys=False, allow_unicode=True, width=1 << 20
-    ), topic
+    text = yaml.safe_dump(layout, sort_keys=False, allow_unicode=True, width=1 << 20)
+    return f"{TITLE}# It is loaded once this has a subscriber: {topic}\n{text}"
 
 
 def _behind(timeline: Timeline) -> float:

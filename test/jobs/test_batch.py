@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
+from helpers.containers import official_mcap
 from helpers.drafts import Draft
-from mimic_ros import convert_batch
+from mimic_ros import convert_batch, load_scene
 
 
 def fleet(folder, count, frames=3):
@@ -164,3 +165,48 @@ def test_a_dask_cluster_that_loses_a_worker_gives_every_bag_of_a_local_run(tmp_p
     convert_batch("to-bag", scenes, tmp_path / "local")
     assert len(bags(out)) == 12
     assert bags(out) == bags(tmp_path / "local")
+
+
+def test_a_source_or_rig_that_has_changed_is_converted_again(foreign, tmp_path, cli):
+    for at in range(200):
+        foreign.cloud(at=at / 10)
+    bag = official_mcap(tmp_path / "drive.mcap", foreign.messages, chunk_size=2000)
+    whole, out, rig = bag.read_bytes(), tmp_path / "out", foreign.rig("")
+
+    def run():
+        status = cli("batch", "to-scene", bag, "--out", out, "--config", rig)[0]
+        (result,) = json.loads((out / "report.json").read_text())["results"]
+        return status, result["status"], result["notes"], load_scene(out / "drive").sensors[0]
+
+    bag.write_bytes(whole[: len(whole) // 10])
+    first, second = run(), run()
+    assert first[:2] == (0, "incomplete")
+    assert any("cut short" in note for note in first[2])
+    assert second[:3] == first[:3]
+    bag.write_bytes(whole)
+    first, second = run(), run()
+    assert (first[1], second[1], len(first[3].lidar_pcds_data)) == ("done", "skipped", 200)
+    assert first[2] == second[2] != []
+    rig.write_text("lidars: {lidar: {min_cut_off_range: 3}}")
+    assert run()[3].min_cut_off_range == 3
+    bag.write_bytes(whole[: len(whole) // 10])
+    status, state, _, lidar = run()
+    assert (status, state, len(lidar.lidar_pcds_data)) == (1, "failed", 200)
+
+
+def test_an_edited_output_and_the_report_of_other_sources_are_kept(tmp_path, cli):
+    (one, other), out = fleet(tmp_path, 2), tmp_path / "out"
+    for scene in (one, other):
+        assert cli("batch", "to-scene", scene, "--out", out)[0] == 0
+    assert statuses(out) == ["done", "done"]
+    for scene in (one, out / one.name):
+        with (scene / "scene.json").open("a") as file:
+            file.write("\n")
+    assert "has been edited" in cli("batch", "to-scene", one, "--out", out)[1]
+
+
+@pytest.mark.parametrize("option", ["--duration", "--split"])
+def test_a_batch_refuses_a_length_of_zero(tmp_path, refused, option):
+    assert "is 0.0" in refused(
+        "batch", "to-scene", *fleet(tmp_path, 1), "--out", tmp_path / "out", option, 0, status=2
+    )

@@ -20,16 +20,18 @@ from helpers.foreign import LIDAR_MOUNT, T0, Foreign, ns
 from helpers.lights import sensor_data
 from mimic_ros import MimicError, bag_to_scene, load_scene, scene_to_bag
 from mimic_ros.jobs.read_bag import read_bag
+from mimic_ros.options import WindowOptions
 from mimic_ros.rig.model import load_rig
 from mimic_ros.ros import types
-from mimic_ros.stream.options import Selection
 
 TICKS = np.arange(200) / 2
 DRIFT = matrix((5, 0, 0), (0, 0, 0.1))
 
 
 def uses_index(bag, start=50, duration=3):
-    found = read_bag(Path(bag), load_rig(None), selection=Selection(start, duration))
+    found = read_bag(
+        Path(bag), load_rig(None), selection=WindowOptions(start=start, duration=duration)
+    )
     return found.window is not None
 
 
@@ -252,6 +254,6 @@ def test_a_damaged_index_never_ends_in_a_traceback(indexed, changes):
         data[-distance] = value
     (damaged := indexed.with_name("damaged.mcap")).write_bytes(data)
     with suppress(MimicError):
-        found = read_bag(damaged, load_rig(None), selection=Selection(50, 3))
+        found = read_bag(damaged, load_rig(None), selection=WindowOptions(start=50, duration=3))
         (lidar,) = found.assembly.scene.sensors
         assert {frame.timestamp for frame in lidar.lidar_pcds_data} > set(TICKS[100:106])

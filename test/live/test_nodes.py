@@ -1,10 +1,12 @@
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from helpers.compare import assert_same_scene
 from helpers.docs import PAGES, commands
-from mimic_ros.nodes.parameters import PARAMETERS
+from mimic_ros.nodes.parameters import defaults_of
 from mimic_ros.ros import types
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -38,7 +40,7 @@ def test_the_live_nodes_declare_their_parameters(graph, demo_scene, tmp_path, na
     declared = graph.call(
         f"/{name}/list_parameters", "rcl_interfaces/srv/ListParameters"
     ).result.names
-    assert set(PARAMETERS[name]) <= set(declared)
+    assert set(defaults_of(name)) <= set(declared)
 
 
 def test_the_player_node_takes_remappings(graph, demo_scene):
@@ -70,3 +72,12 @@ def test_the_docs_commands_play(graph, demo_scene, arguments):
     statics = graph.listen("/tf_static", types.TRANSFORMS)
     graph.finish(graph.cli("play", demo_scene, *arguments[2:], "--wait-for", "/tf_static"))
     assert statics
+
+
+def test_a_piece_named_0010_is_opened(graph, demo_scene, tmp_path):
+    shutil.copytree(demo_scene, tmp_path / "0010")
+    node = Path(sys.executable).with_name("scene_to_bag")
+    graph.finish(
+        graph.start(node, "--ros-args", "-p", "source:=0010", "-p", "bag:=1.10", cwd=tmp_path)
+    )
+    assert (tmp_path / "1.10/metadata.yaml").is_file()

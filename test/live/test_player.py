@@ -198,3 +198,18 @@ def test_a_missing_last_answer_is_a_failure(graph, short):
     )
     assert len(node.seen) == 5
     assert "an answer on /answer to the frame of top stamped 10.45" in output
+
+
+@pytest.mark.parametrize("options", [[], ["--wall-time"]])
+def test_a_loop_over_clocks_that_are_decades_apart(graph, draft, options):
+    draft.lidar(times=[1_700_000_000, 1_700_000_000.1])
+    clouds = graph.listen("/lidars/top/points", types.CLOUD)
+    player = graph.cli(
+        "play", draft.save(), "--loop", "--rate", 5, "--wait-for", "/lidars/top/points", *options
+    )
+    graph.until(lambda: len(clouds) >= 6)
+    player.popen.send_signal(signal.SIGINT)
+    graph.finish(player)
+    assert (
+        np.diff([each.header.stamp.sec + each.header.stamp.nanosec / 1e9 for each in clouds]) > 0
+    ).all()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers.drafts import XYZI, some_points, trajectory
+from helpers.drafts import XYZI, ply_points, some_points, trajectory
 from helpers.judges import cloud_points, stamp
 
 
@@ -66,3 +66,34 @@ def test_a_shift_moves_absolute_point_times_and_no_others(draft, name, kind, val
     cloud = sent(draft, points, 0.25, stamp_offset=-0.05)
     assert stamp(cloud) == 1_200_000_000
     np.testing.assert_allclose(cloud_points(cloud)[name], moved, rtol=1e-15)
+
+
+@pytest.mark.parametrize(("east", "sent"), [(100.123, "<f4"), (5_400_000.123, "<f8")])
+def test_float64_stays_where_float32_would_move_a_point(draft, east, sent):
+    points = np.array([(east, 2, 3), (np.nan, 0, 0)], [(axis, "<f8") for axis in "xyz"])
+    draft.lidar(lidar_pcds_data=[draft.cloud(10.5, points)])
+    bag = draft.bag()
+    got = cloud_points(bag["/lidars/top/points"][0])
+    assert got.dtype["x"] == got.dtype["z"] == sent
+    assert abs(float(got["x"][0]) - east) < 1e-3
+    assert ("stay float64" in bag.notes) == (sent == "<f8")
+
+
+def test_a_bool_property_or_field_is_a_byte(draft, foreign):
+    draft.lidar()
+    header = (
+        "".join(f"property float {axis}\n" for axis in "xyz") + "property bool ground\nend_header\n"
+    )
+    (draft.folder / "data/1.ply").write_text(
+        f"ply\nformat ascii 1.0\nelement vertex 2\n{header}1 2 3 1\n4 5 6 0\n"
+    )
+    points = cloud_points(draft.bag()["/lidars/top/points"][0])
+    assert points["ground"].tolist() == [1, 0]
+    foreign.conversions += 1
+    foreign.cloud(
+        points=points,
+        fields=[("x", 0, 7, 1), ("y", 4, 7, 1), ("z", 8, 7, 1), ("ground", 12, 11, 1)],
+    )
+    assert ply_points(foreign.convert().sensors[0].lidar_pcds_data[0].filepath)[
+        "ground"
+    ].tolist() == [1, 0]

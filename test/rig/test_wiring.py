@@ -1,6 +1,11 @@
 import re
 
+import numpy as np
 import pytest
+
+from helpers.foreign import LIDAR_MOUNT
+from helpers.judges import Bag
+from mimic_ros import scene_to_bag
 
 NAMES = [
     "front-left",
@@ -86,3 +91,15 @@ def test_a_faulty_rig_is_named(draft, refused, tmp_path, text, cause):
     line = refused("to-bag", draft.save(), tmp_path / "bag", "--config", draft.rig(text))
     assert "my_rig.yaml: " in line
     assert cause in line
+
+
+@pytest.mark.parametrize("frame", ["{name}", "a{index}b", "null", " padded ", "a: b #c", "007"])
+def test_any_frame_id_keeps_its_extrinsics_through_rig_yaml(foreign, tmp_path, frame):
+    foreign.drive(), foreign.tf("base_link", frame, LIDAR_MOUNT), foreign.cloud(frame=frame)
+    foreign.convert()
+    rig = foreign.out / "rig.yaml"
+    np.testing.assert_allclose(
+        foreign.convert(rig.read_text()).sensors[0].extrinsics, LIDAR_MOUNT, atol=1e-12
+    )
+    bag = Bag(scene_to_bag(foreign.out, tmp_path / "again", config=rig).path)
+    assert bag["/lidar/points"][0].header.frame_id == frame

@@ -17,8 +17,7 @@ from mimic_ros.scene.formats.osi import place
 from mimic_ros.scene.formats.osi_files import append_to_trace
 from mimic_ros.scene.formats.ply import write_ply
 from mimic_ros.scene.formats.scene_json import write_json
-from mimic_ros.scene.layout import LIGHTS_FILE
-from mimic_ros.scene.storage import SCENE_FILE
+from mimic_ros.scene.layout import LIGHTS_FILE, SCENE_FILE
 from mimic_ros.util.threads import ordered_map
 
 TIME_ORIGIN = 1_750_000_000 * SECOND

@@ -24,15 +24,17 @@ DATATYPES = {
     "i8": 9,
     "u8": 10,
 }
-_CODES = {number: code for code, number in DATATYPES.items()}
+_BOOL = 11
+_CODES = {number: code for code, number in DATATYPES.items()} | {_BOOL: "u1"}
+_MOST_ROUNDING = 1e-3  # Metres that narrowing to float32 may move a point.
 # Where each lies in a little-endian `rgb`. PCL fills the fourth byte too.
 _COLOUR_BYTES = {"red": 2, "green": 1, "blue": 0, "rgb_alpha": 3}
 _MOST_FIELDS = 1024
 
 
 def wire_points(points: Points) -> Points:
-    """Points with little-endian fields, float32 x y z, and byte colours packed into `rgb`."""
-    sent, filled = _wire_layout(points.dtype)
+    """Points with little-endian fields, x y z as floats, and byte colours packed into `rgb`."""
+    sent, filled = _wire_layout(points.dtype, "<f4" if fits_float32(points) else "<f8")
     if sent == points.dtype:
         return points
     packed = np.zeros(len(points), filled)
@@ -42,8 +44,18 @@ def wire_points(points: Points) -> Points:
     return packed.view(sent)
 
 
+def fits_float32(points: Points) -> bool:
+    """Whether float32, which is all that RViz and PCL take, holds every position to a millimetre."""
+    wide = [points[axis] for axis in "xyz" if not np.can_cast(points.dtype[axis], np.float32)]
+    if not wide:
+        return True
+    with np.errstate(over="ignore", invalid="ignore"):
+        moved = sum(np.square(each.astype(np.float32).astype(np.float64) - each) for each in wide)
+        return not np.any(moved > _MOST_ROUNDING**2)
+
+
 @lru_cache(maxsize=256)
-def _wire_layout(stored: DType) -> tuple[DType, DType]:
+def _wire_layout(stored: DType, position: str) -> tuple[DType, DType]:
     """The layout to send, and the same bytes under the stored names."""
     names = stored.names or ()
     colours = {name for name in _COLOUR_BYTES if name in names and stored[name] == "u1"}
@@ -51,7 +63,7 @@ def _wire_layout(stored: DType) -> tuple[DType, DType]:
     fields: list[tuple[Any, ...]] = []
     for name in names:
         if name in ("x", "y", "z") or (coloured and name == "red"):
-            fields.append(("rgb" if name == "red" else name, "<f4"))
+            fields.append(("rgb", "<f4") if name == "red" else (name, position))
         elif not (coloured and name in colours):
             fields.append((name, stored[name].base.newbyteorder("<"), stored[name].shape))
     sent = np.dtype(fields)

@@ -115,8 +115,8 @@ def signal_sources(plan: Plan) -> Iterator[EventSource]:
     from mimic_ros.profiles.autoware.signals import encode_signals
     from mimic_ros.scene.light_states import LightStates
 
-    installed = plan.options.live.predictions if plan.options.live else None
-    old = not (plan.rig.traffic_signals.predictions if installed is None else installed)
+    fields = plan.live.installed_fields(definitions.SIGNAL_GROUP) if plan.live else None
+    old = not (plan.rig.traffic_signals.predictions if fields is None else "predictions" in fields)
     topic = Topic(name, definitions.SIGNALS, old=old)
     states = LightStates(trace)
     due = distinct(plan.window.inside(trace.instants))

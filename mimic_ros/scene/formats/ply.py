@@ -27,6 +27,7 @@ _NAMES = {
     "f8": "double",
 }
 _CODES = {name: code for code, plain in _NAMES.items() for name in (plain, np.dtype(code).name)}
+_CODES["bool"] = "u1"  # Not in the PLY standard, but some tools write it.
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _LONGEST_HEADER = 1 << 20
 _START = re.compile(rb"(?:\xef\xbb\xbf)?ply[ \t]*(\r?)\n", re.IGNORECASE)

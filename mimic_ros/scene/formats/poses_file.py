@@ -1,63 +1,95 @@
-"""Ego poses from RTK or SLAM, in the TUM format: `timestamp tx ty tz qx qy qz qw` a line."""
+"""Ego poses from RTK or SLAM: columns with titles, or else in the order of the TUM format."""
 
 import re
 from array import array
+from collections import deque
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 import numpy as np
 
 from mimic_ros.geometry.poses import normalised, usable
-from mimic_ros.geometry.time import ROS_SECONDS
+from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track
+from mimic_ros.scene.formats.pose_titles import TUM_TITLES, BadTitlesError, Columns, columns_of
 from mimic_ros.util.errors import MimicError, reading
 
-_COLUMNS = "timestamp tx ty tz qx qy qz qw"
-_SEPARATORS = re.compile(r"[\s,;\"]+")
-_NUMBER = re.compile(r"[-+.\d]")
+_UNTITLED = Columns()
+_NUMBER = re.compile(r"[-+]?\.?\d")
+_UNIX_NANOSECONDS = 10**18  # From 2001 on. No other unit gives such a time.
 
 
-def read_tum(path: Path) -> Track:
-    """The file's poses, sorted. Timestamps are seconds on the clock of the header stamps."""
+def read_poses(path: Path) -> Track:
+    """The file's poses, sorted. Timestamps are on the clock of the header stamps."""
     instants, numbers, lines = array("q"), array("d"), array("q")
+    above, columns = deque[tuple[int, str]](maxlen=20), _UNTITLED
     with reading(path), path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
-            text = line.partition("#")[0]
-            # A semicolon between columns goes with a decimal comma.
-            words = _SEPARATORS.split(text.replace(",", ".") if ";" in text else text)
-            words = [word for word in words if word]
-            if not words or not (lines or _NUMBER.match(words[0])):
-                _refuse_other_order(path, number, line)
+            values = _values(line.partition("#")[0])
+            if not values or not (
+                lines or sum(bool(_NUMBER.match(each)) for each in values) > len(values) / 2
+            ):
+                above.append((number, line))
                 continue
+            if not lines:
+                columns = _titled(path, above, len(values)) or columns
             try:
-                seconds, pose = Decimal(words[0]), [float(word) for word in words[1:]]
+                if len(values) != columns.width:
+                    raise ValueError
+                time = Decimal(values[columns.places[0]])
+                numbers.extend([float(values[place]) for place in columns.places[1:]])
             except (InvalidOperation, ValueError):
-                pose = []
-            if len(pose) != 7:
-                raise MimicError(f"{path}: line {number} is not 8 numbers; write `{_COLUMNS}`")
-            if not (seconds.is_finite() and abs(seconds) < ROS_SECONDS):
                 raise MimicError(
-                    f"{path}: line {number}: {words[0][:30]} is not a time in seconds; convert the column"
+                    f"{path}: line {number} is not {columns.width} numbers; write `{TUM_TITLES}`, or title the columns"
+                ) from None
+            if (instant := _instant(time, columns)) is None:
+                raise MimicError(
+                    f"{path}: line {number}: {str(time)[:30]} is not a time in seconds; convert the column"
                 )
-            instants.append(round(seconds.scaleb(9)))
-            numbers.extend(pose)
+            instants.append(instant)
             lines.append(number)
     if not lines:
-        raise MimicError(f"{path}: holds no poses; write `{_COLUMNS}` on each line")
+        raise MimicError(f"{path}: holds no poses; write `{TUM_TITLES}` on each line")
     return _sorted(path, Track(np.array(instants), np.array(numbers).reshape(-1, 7)), lines)
 
 
-def _refuse_other_order(path: Path, number: int, title: str) -> None:
-    if re.search(r"\bq?_?w\W+q?_?x\W+q?_?y\W+q?_?z\b", title.lower()):
-        raise MimicError(
-            f"{path}: line {number} puts qw first; reorder the columns to `{_COLUMNS}`"
-        )
+def _values(text: str) -> list[str]:
+    # A semicolon between columns goes with a decimal comma.
+    separator, text = (";", text.replace(",", ".")) if ";" in text else (",", text)
+    if separator not in text:
+        return text.replace('"', " ").split()
+    # An empty cell, such as a frame_id, keeps its place.
+    return (
+        [each.strip(' \t"') for each in text.strip().strip(separator).split(separator)]
+        if text.strip(";, \t\n")
+        else []
+    )
+
+
+def _titled(path: Path, above: Iterable[tuple[int, str]], count: int) -> Columns | None:
+    """The columns by the last line above the poses that names parts of one."""
+    for number, line in reversed(list(above)):
+        try:
+            if columns := columns_of(line, count):
+                return columns
+        except BadTitlesError as error:
+            raise MimicError(f"{path}: line {number}: {error}") from None
+    return None
+
+
+def _instant(time: Decimal, columns: Columns) -> int | None:
+    if not time.is_finite() or time.adjusted() > 19:
+        return None
+    titled = columns is not _UNTITLED
+    unit = columns.time_unit or (1 if titled and time >= _UNIX_NANOSECONDS else SECOND)
+    return round(time * unit) if abs(time * unit) < ROS_SECONDS * SECOND else None
 
 
 def _sorted(path: Path, track: Track, lines: "array[int]") -> Track:
     if not (good := usable(track.poses)).all():
         raise MimicError(
-            f"{path}: line {lines[good.argmin()]} is not a position and a unit quaternion; write `{_COLUMNS}`"
+            f"{path}: line {lines[good.argmin()]} is not a position and a unit quaternion; write `{TUM_TITLES}`"
         )
     order = np.argsort(track.instants, kind="stable")
     track = track[order]

@@ -111,3 +111,37 @@ def _array_lines(array: Floats, newline: bytes) -> Iterator[bytes]:
     for start in range(0, len(array), _ROWS_AT_ONCE):
         text = msgspec.json.encode(array[start : start + _ROWS_AT_ONCE].tolist())[1:-1]
         yield (b"," if start else b"[") + newline + text.replace(row_end, row_end + newline)
+
+
+class _Frame(msgspec.Struct, gc=False):
+    filepath: str
+
+
+class _Sensor(msgspec.Struct):
+    images_data: list[_Frame] = []
+    lidar_pcds_data: list[_Frame] = []
+    radar_pcds_data: list[_Frame] = []
+
+
+class _Vehicle(msgspec.Struct):
+    sensors: dict[str, list[_Sensor] | None]
+
+
+class _Files(msgspec.Struct):
+    ego_vehicle: _Vehicle
+    traffic_lights: str | None = None
+
+
+def files_named(text: bytes) -> list[str]:
+    """The paths in a scene.json, as written, without the cost of reading its poses."""
+    try:
+        scene = msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8), type=_Files)
+    except (ValueError, RecursionError):
+        return []
+    frames = (
+        frame
+        for group in scene.ego_vehicle.sensors.values()
+        for sensor in group or ()
+        for frame in (*sensor.images_data, *sensor.lidar_pcds_data, *sensor.radar_pcds_data)
+    )
+    return [*(frame.filepath for frame in frames), *filter(None, [scene.traffic_lights])]

@@ -197,7 +197,16 @@ def test_a_tum_file_may_hold_a_sensors_poses(foreign, tmp_path):
         (f"{T0} 0 0 0 0 0 0 2\n", "line 1 is not a position and a unit quaternion"),
         (f"{T0}000000000 0 0 0 0 0 0 1\n", "is not a time in seconds"),
         (f"{T0} 0 0 0 0 0 0 1\n{T0} 1 0 0 0 0 0 1\n", "lines 1 and 2 give two poses"),
-        ("# t x y z qw qx qy qz\n1 0 0 0 1 0 0 0\n", "puts qw first"),
+        (
+            "t,latitude,longitude,alt,qx,qy,qz,qw\n1,48,11,0,0,0,0,1\n",
+            "latitude and longitude are degrees",
+        ),
+        (
+            "t x y z roll pitch yaw\n1 0 0 0 0 0 0\n",
+            "column for qx, qy, qz, qw among t, x, y, z, roll",
+        ),
+        ("t x y z q1 q2 q3 q4\n1 0 0 0 0 0 0 1\n", "column for qw among"),
+        ("t,x [mm],y [mm],z [mm],qx,qy,qz,qw\n1,0,0,0,0,0,0,1\n", "is in mm"),
         ("0 0 0 0 0 0 0 1\n1 0 0 0 0 0 0 1\n", "stamp the poses with the bag's header times"),
     ],
 )
