@@ -55,11 +55,13 @@ def _touch_memory(megabytes: float) -> None:
     b"x" * int(megabytes * 1.2e6)
 
 
-def race(title: str, commands: Mapping[str, Command], output: Path) -> dict[str, Result]:
+def race(
+    title: str, commands: Mapping[str, Command], output: Path, rounds: int = ROUNDS
+) -> dict[str, Result]:
     """Run the commands in turn, each with a warm cache and no `output` yet."""
     print(f"\n{title}", flush=True)
     runs: dict[str, list[Result]] = {name: [] for name in commands}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, command in commands.items():
             remove(output)
             os.sync()

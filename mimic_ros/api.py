@@ -4,9 +4,10 @@ from mimic_ros.geometry.lens import Lens
 from mimic_ros.jobs.batch import BatchResult, convert_batch
 from mimic_ros.jobs.check import CheckReport, check_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.scene_writer import SceneSummary
 from mimic_ros.jobs.sources import read_source
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
-from mimic_ros.jobs.to_scene import SceneSummary, bag_to_scene
+from mimic_ros.jobs.to_scene import bag_to_scene
 from mimic_ros.scene.model import (
     Actor,
     ActorDimensions,

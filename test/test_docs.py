@@ -10,6 +10,7 @@ import pytest
 from helpers.docs import PAGES, blocks, commands
 from mimic_ros import load_scene, scene_to_bag
 from mimic_ros.cli.parser import build_parser
+from mimic_ros.convert.registry import VOCABULARY
 from mimic_ros.rig import model
 
 USERS_OWN = re.compile("kitti/|nuscenes |/fleet/|drive drive")
@@ -51,16 +52,13 @@ def test_every_rig_key_is_documented():
     text = "".join(
         path.read_text() for path in (docs / "rig.md", docs.parent / "config/rigs/autoware.yaml")
     )
+    keys = [*model.DEFAULT_TOPICS, *VOCABULARY.topics, *VOCABULARY.sections]
     for part in (
         model.Rig,
-        model.TopicNames,
         model.PoseChoice,
         model.CameraRig,
         model.LidarRig,
         model.RadarRig,
     ):
-        assert [
-            key
-            for key in part.__struct_fields__
-            if f"`{key}`" not in text and f"{key}:" not in text
-        ] == []
+        keys += [key for key in part.__struct_fields__ if key != "sections"]
+    assert [key for key in keys if f"`{key}`" not in text and f"{key}:" not in text] == []

@@ -1,6 +1,7 @@
-"""A package imports only those above it, and only the nodes import ROS."""
+"""A package imports only those above it, no module imports itself by any route, and only nodes import ROS."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "mimic_ros"
@@ -11,7 +12,12 @@ LAYERS = [
     "scene",
     "datasets",
     "rig",
-    "ros bag stream kinds profiles convert",
+    "ros",
+    "bag",
+    "stream",
+    "kinds",
+    "profiles",
+    "convert",
     "live",
     "views",
     "jobs",
@@ -21,36 +27,58 @@ LAYERS = [
     "__init__",
     "__main__",
 ]
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imports():
-    for path in PACKAGE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    name = (
-                        f"{node.module}.{alias.name}"
-                        if isinstance(node, ast.ImportFrom)
-                        else alias.name
-                    )
-                    yield path.relative_to(PACKAGE).with_suffix("").parts[0], name.split(".")
+def imports(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
 
 
-def depth(name):
-    return next((index for index, each in enumerate(LAYERS) if name in each.split()), -1)
+GRAPH = {
+    module: {
+        name.removeprefix("mimic_ros.") for name in imports(module) if name.startswith("mimic_ros.")
+    }
+    & MODULES.keys()
+    for module in MODULES
+}
+
+
+def depth(module):
+    return LAYERS.index(module.partition(".")[0])
 
 
 def test_imports_follow_the_layers():
     assert [
         (owner, name)
-        for owner, name in imports()
-        if name[0] == "mimic_ros" and depth(name[1]) > depth(owner)
+        for owner, names in GRAPH.items()
+        for name in names
+        if depth(name) > depth(owner)
     ] == []
 
 
+def test_there_is_no_import_cycle():
+    assert set(TopologicalSorter(GRAPH).static_order()) == set(MODULES)
+
+
 def test_only_the_nodes_import_ros():
+    ros = ("rclpy", "rcl_interfaces", "launch", "launch_ros")
     assert {
-        owner
-        for owner, name in imports()
-        if name[0] in ("rclpy", "rcl_interfaces", "launch", "launch_ros")
+        owner.partition(".")[0]
+        for owner in MODULES
+        for name in imports(owner)
+        if name.partition(".")[0] in ros
     } == {"nodes"}
+
+
+def test_autoware_is_named_only_in_its_folder_and_in_the_list_of_profiles():
+    naming = {module for module, path in MODULES.items() if "autoware" in path.read_text().lower()}
+    assert {module for module in naming if not module.startswith("profiles.autoware.")} == {
+        "profiles.listed"
+    }

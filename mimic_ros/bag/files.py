@@ -25,24 +25,12 @@ def bag_files(path: Path) -> list[Path]:
     names = {
         each.name for each in folder.iterdir() if _BAG_FILE.fullmatch(each.name) and each.is_file()
     }
-    if not names:
-        return [each / JOURNAL_FILE for each in journal_folders(folder)]
     # Other tools leave an unpacked copy beside a packed file.
     names -= {Path(name).stem for name in names}
     return [
         folder / name
         for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
     ]
-
-
-def journal_folders(path: Path) -> list[Path]:
-    """The folder of a recording, or those of its numbered pieces, that still hold a journal."""
-    if not path.is_dir():
-        return []
-    pieces = sorted(
-        (each for each in path.iterdir() if each.name.isdecimal()), key=lambda each: int(each.name)
-    )
-    return [each for each in (path, *pieces) if (each / JOURNAL_FILE).is_file()]
 
 
 def is_bag_folder(folder: Path) -> bool:

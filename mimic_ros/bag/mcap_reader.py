@@ -4,206 +4,269 @@ The `mcap` package reads every payload to reach the next header, and drops a cut
 """
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, repeat
 from typing import NamedTuple
 
+import numpy as np
 from isal import isal_zlib
 
-from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
-from mimic_ros.bag.mcap_index import McapIndex, read_index
-from mimic_ros.bag.mcap_records import MAGIC, MESSAGE, MESSAGE_OP, RECORD, Op
-from mimic_ros.bag.received import PEEK_SIZE, Channel, Excerpt, Need
-from mimic_ros.geometry.time import Window
+from mimic_ros.bag.channels import Catalogue, Channel
+from mimic_ros.bag.mcap_index import McapIndex, records_in
+from mimic_ros.bag.mcap_records import MAGIC, RECORD, Op
+from mimic_ros.bag.mcap_scan import Scanner
+from mimic_ros.bag.open_files import OpenFile, PackedFile, PlainFile
+from mimic_ros.bag.records import BATCH_BYTES, Records, Selection, Survey
+from mimic_ros.bag.store import BagStore, Region
+from mimic_ros.geometry.time import FOREVER, Window
+from mimic_ros.ros.types import Bytes
 from mimic_ros.util.errors import DamagedError
 from mimic_ros.util.threads import ordered_map
 
-Read = Callable[[int, int], memoryview]
-
-_READ_AHEAD = 16 << 10
 _CHUNK_START = struct.Struct("<QQQI")
+_READ_AHEAD = 16 << 10
 
 
 class _Part(NamedTuple):
-    """A record at `position`, or the records of the chunk there, which lie from `start` to `end`."""
+    """The records from `start` to `end`: those of the chunk at `position`, or loose ones."""
 
     position: int
     start: int
     end: int
     whole: bool = True
-    packed: Packed | None = None
+    codec: str = ""
     checksum: int = 0
 
     @property
     def eager(self) -> bool:
         """Whether all of it must be read, which threads then do ahead."""
-        return bool(self.packed or self.checksum)
+        return bool(self.codec or self.checksum)
 
 
 class McapReader:
-    """One file. Only an excerpt needs the index, so an unfinished recording reads like any other."""
+    """One file. Only a selection needs the index, so an unfinished recording reads like any other.
 
-    def __init__(self, file: OpenFile, catalogue: Catalogue) -> None:
-        self._file, self._catalogue = file, catalogue
+    `declared` is shared by the files of a bag, which mostly declare the same channels.
+    """
+
+    def __init__(
+        self,
+        store: BagStore,
+        number: int,
+        catalogue: Catalogue,
+        declared: dict[bytes, dict[int, Channel]],
+    ) -> None:
+        self._store, self._number, self._catalogue = store, number, catalogue
+        self._declared = declared
         self._schemas: dict[int, str] = {}
         self._channels: dict[int, Channel] = {}
-        self._buffer, self._buffer_start = memoryview(b""), 0
-        self._lost: list[str] = []
-        self._index: McapIndex | None = None
+        self._indexed = False
+        self._lost: list[tuple[int, str]] = []  # The size of each damaged part, and its fault.
 
-    def survey(self) -> Window | None:
-        """See `Container`."""
-        if (index := read_index(self._file)) is None:
+    def _read_index(self) -> McapIndex | None:
+        if not isinstance(file := self._store.file(self._number), PlainFile):
             return None
         try:
-            for op, fields in sorted(index.declarations, key=lambda each: each[0]):
-                self._declare(op, fields)
-            for number, count in index.counts.items():
-                self._catalogue.totals[self._channels[number]] += count
-        except (DamagedError, struct.error, KeyError):
+            index = McapIndex(file)
+            if index.declarations not in self._declared:
+                for op, fields in records_in(index.declarations):
+                    self._declare(op, fields)
+                self._declared[index.declarations] = self._channels
+        except (DamagedError, struct.error):
             return None
-        self._index = index
-        return index.span()
+        self._channels = self._declared[index.declarations]
+        return index if index.counts.keys() <= self._channels.keys() else None
 
-    def messages(self, excerpt: Excerpt | None) -> Messages:
+    def survey(self) -> Survey | None:
         """See `Container`."""
-        every = self._indexed(self._index, excerpt) if self._index and excerpt else self._walked()
+        if (index := self._read_index()) is None:
+            return None
+        counts, self._indexed = Counter[Channel](), True
+        for number, count in index.counts.items():
+            counts[self._channels[number]] += count
+        return Survey(index.span, counts)
+
+    def first_span(self, channel: Channel) -> Window:
+        """See `Container`."""
+        index, numbers = self._read_index(), self._numbers_of({channel})
+        assert index
+        return next(
+            (each.span for each in index.chunks if each.entries and each.may_hold(numbers)),
+            index.span,
+        )
+
+    def _numbers_of(self, channels: set[Channel]) -> set[int]:
+        return {number for number, each in self._channels.items() if each in channels}
+
+    def records(self, selection: Selection | None) -> Iterator[Records]:
+        """See `Container`."""
+        file, found, self._lost = self._store.file(self._number), Counter[int](), []
+        index = self._read_index() if selection and self._indexed else None
+        self._channels = dict(self._channels)
+        parts = (
+            self._selected(file, index, selection)
+            if index and selection and index.chunks
+            else self._walked(file)
+        )
+        scanner = Scanner()
+        for _ in self._scanned(file, parts, scanner):
+            yield self._taken(scanner, found)
+        yield self._taken(scanner, found)
+        if self._lost:
+            self._count_losses(found)
+
+    def _scanned(self, file: OpenFile, every: Iterable[_Part], scanner: Scanner) -> Iterator[None]:
+        plain = self._store.address(Region(self._number))
         for eager, parts in groupby(every, lambda part: part.eager):
-            for part, content in self._fetched(parts, eager=eager):
+            for part, content in (
+                ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
+            ):
                 try:
                     if isinstance(content, DamagedError):
                         raise content
-                    yield from self._contents(part, content)
-                except (DamagedError, struct.error) as error:
-                    self._lose(part.position, error, whole=part.whole)
-        if self._lost:
-            self._note(f"damaged records were skipped ({len(self._lost)}); {self._lost[0]}")
+                    if content is None:
+                        yield from scanner.scan(file.read, part.start, part.end, plain)
+                    else:
+                        address = (
+                            self._store.address(self._region(part))
+                            if part.codec
+                            else plain + part.start
+                        )
+                        yield from scanner.scan(partial(_slice, content), 0, len(content), address)
+                except DamagedError as error:
+                    self._lose(part, error)
 
-    def _indexed(self, index: McapIndex, excerpt: Excerpt) -> Iterator[_Part]:
-        whole = {number for number, each in self._channels.items() if each in excerpt.whole}
-        for start, end in index.extents((excerpt.head, excerpt.middle), whole):
-            if end > self._file.size or not self._holds_chunk(start, end):
-                self._lose(start, "is not the chunk that the index says")
+    def _taken(self, scanner: Scanner, found: Counter[int]) -> Records:
+        records, declarations = scanner.take()
+        for op, address, size in declarations:
+            try:
+                self._declare(op, bytes(self._store.load(address, size)))
+            except (DamagedError, struct.error):
+                self._lost.append((size, "a topic's declaration cannot be read"))
+        numbers = np.bincount(records.channels)
+        for number in np.flatnonzero(numbers).tolist():
+            found[number] += int(numbers[number])
+            if number not in self._channels:
+                self._channels[number] = self._catalogue.channel(
+                    f"channel {number}", "undeclared", ""
+                )
+            numbers[number] = self._channels[number].number
+        records.channels = numbers[records.channels]
+        return records
+
+    def _count_losses(self, found: Counter[int]) -> None:
+        self._catalogue.damaged = True
+        self._note(f"damaged records were skipped ({len(self._lost)}); {self._lost[0][1]}")
+        if index := self._read_index():
+            for number, count in index.counts.items():
+                self._channels[number].lost += max(count - found[number], 0)
+        else:
+            self._catalogue.unreadable_bytes += sum(size for size, _ in self._lost)
+
+    def _selected(self, file: OpenFile, index: McapIndex, selection: Selection) -> Iterator[_Part]:
+        whole = {number for number in self._numbers_of(selection.whole) if index.counts.get(number)}
+        for _, start, end, _ in index.chunks_for(selection.windows(self._channels.values()), whole):
+            expected = RECORD.pack(Op.CHUNK, min(max(end - start - RECORD.size, 0), FOREVER))
+            if end > file.length(end) or (head := file.read(start, 256))[: RECORD.size] != expected:
+                self._lose(_Part(start, start, start), "is not the chunk that the index says")
             else:
-                yield from self._chunk(start, end)
+                yield from self._chunk(file, head, start, end)
 
-    def _holds_chunk(self, start: int, end: int) -> bool:
-        length = max(end - start - RECORD.size, 0)
-        return self._view(start, RECORD.size) == RECORD.pack(Op.CHUNK, length)
-
-    def _walked(self) -> Iterator[_Part]:
-        size, position, op = self._file.size, len(MAGIC), 0
-        while len(start := self._view(position, RECORD.size)) == RECORD.size:
-            op, length = RECORD.unpack(start)
-            end = position + RECORD.size + length
-            if op in (0, Op.DATA_END, Op.FOOTER) or (end > size and op != Op.CHUNK):
+    def _walked(self, file: OpenFile) -> Iterator[_Part]:
+        position = loose = len(MAGIC)
+        buffer, buffer_start, op = memoryview(b""), 0, 0
+        while True:
+            if position + 256 > buffer_start + len(buffer):
+                buffer, buffer_start = file.read(position, _READ_AHEAD), position
+            if len(head := buffer[position - buffer_start :][:256]) < RECORD.size:
                 break
+            op, length = RECORD.unpack_from(head)
+            end = position + RECORD.size + length
+            if op in (0, Op.DATA_END, Op.FOOTER) or (op != Op.CHUNK and file.length(end) < end):
+                break
+            if op in (Op.CHUNK, Op.MESSAGE_INDEX) or position - loose > BATCH_BYTES:
+                if loose < position:
+                    yield _Part(loose, loose, position)
+                loose = end if op in (Op.CHUNK, Op.MESSAGE_INDEX) else position
             if op == Op.CHUNK:
-                yield from self._chunk(position, end)
-            elif op != Op.MESSAGE_INDEX:
-                yield _Part(position, position, end)
-            position = min(end, size)
+                yield from self._chunk(file, head, position, end)
+            position = file.length(end)
+        if loose < position:
+            yield _Part(loose, loose, position)
         if op not in (Op.DATA_END, Op.FOOTER):
-            ended = self._file.read(max(size - len(MAGIC), 0), len(MAGIC)) == MAGIC
-            state = "damaged" if ended else "cut short"
-            self._catalogue.incomplete = True
-            self._note(f"is {state} at byte {position:,} of {size:,}; all before that was read")
+            self._stopped(file, position)
 
-    def _lose(self, position: int, cause: object, *, whole: bool = True) -> None:
-        if whole:  # The one that the file's end cuts is told as that.
-            self._lost.append(f"the one at byte {position:,} {cause}")
+    def _stopped(self, file: OpenFile, position: int) -> None:
+        size = file.length(FOREVER)
+        damage = file.damage if isinstance(file, PackedFile) else None
+        if damage or file.read(max(size - len(MAGIC), 0), len(MAGIC)) == MAGIC:
+            lost = file.path.stat().st_size if damage else size - position
+            self._lost.append(
+                (lost, f"all after byte {position:,} of {size:,} {damage or 'cannot be read'}")
+            )
+        else:
+            self._catalogue.incomplete = True
+            self._note(f"is cut short at byte {position:,} of {size:,}; all before that was read")
+
+    def _lose(self, part: _Part, cause: object) -> None:
+        if part.whole:  # The one that the file's end cuts is told as that.
+            self._lost.append(
+                (part.end - part.position, f"the one at byte {part.position:,} {cause}")
+            )
 
     def _note(self, line: str) -> None:
-        self._catalogue.notes.append(f"{self._file.name}: {line}")
+        self._catalogue.notes.append(f"{self._store.files[self._number]}: {line}")
 
-    def _view(self, position: int, size: int) -> memoryview:
-        start = position - self._buffer_start
-        if start < 0 or start + size > len(self._buffer):
-            self._buffer = self._file.read(position, max(size, _READ_AHEAD))
-            self._buffer_start = position
-            start = 0
-        return self._buffer[start : start + size]
-
-    def _chunk(self, position: int, end: int) -> Iterator[_Part]:
-        fields, size = self._view(position + RECORD.size, 256), self._file.size
+    def _chunk(self, file: OpenFile, head: memoryview, position: int, end: int) -> Iterator[_Part]:
+        stop = file.length(end)
         try:
-            checksum = _CHUNK_START.unpack_from(fields)[3]
-            codec, used = _text(fields, _CHUNK_START.size)
+            checksum = _CHUNK_START.unpack_from(head, RECORD.size)[3]
+            codec, used = _text(head, RECORD.size + _CHUNK_START.size)
         except (DamagedError, struct.error) as error:
-            self._lose(position, error, whole=end <= size)
+            self._lose(_Part(position, position, stop, stop == end), error)
         else:
-            start = position + RECORD.size + used + 8
-            stop, whole = max(min(end, size), start), end <= size
-            packed = Packed(codec, start, stop - start) if codec else None
-            yield _Part(position, start, stop, whole, packed, checksum * whole)
+            start = position + used + 8
+            yield _Part(
+                position,
+                start,
+                max(stop, start),
+                stop == end,
+                codec,
+                checksum if stop == end else 0,
+            )
 
-    def _fetched(
-        self, parts: Iterable[_Part], *, eager: bool
-    ) -> Iterator[tuple[_Part, memoryview | DamagedError | None]]:
-        return ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
+    def _region(self, part: _Part) -> Region:
+        return Region(self._number, part.codec, part.start, part.end - part.start)
 
     def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
         try:
-            if part.packed:
-                content = memoryview(self._file.unpacked(part.packed))
+            if part.codec:
+                content = memoryview(self._store.unpacked(self._region(part)))
             else:
-                content = self._file.read(part.start, part.end - part.start)
+                content = self._store.file(self._number).read(part.start, part.end - part.start)
         except DamagedError as error:
             return part, error
         if part.checksum and isal_zlib.crc32(content) != part.checksum:
             return part, DamagedError("fails its checksum")
         return part, content
 
-    def _contents(self, part: _Part, content: memoryview | None) -> Messages:
-        file = self._file
-        if content is None:
-            return self._records(self._view, file.read, part.start, part.end)
-        base = 0 if part.packed else part.start
-        load = partial(file.read_packed, part.packed) if part.packed else file.read
-        return self._records(
-            lambda at, size: content[at - base : at - base + size], load, base, base + len(content)
-        )
-
-    def _records(self, view: Read, load: Read, position: int, end: int) -> Messages:
-        channels = self._channels
-        while position < end:
-            head = view(position, MESSAGE.size)
-            op, length = RECORD.unpack_from(head)
-            following = position + RECORD.size + length
-            if (
-                following > end
-                or (op == MESSAGE_OP and following < position + MESSAGE.size)
-                or not op
-            ):
-                raise DamagedError("holds a record of an impossible size")
-            if op == MESSAGE_OP:
-                _, _, number, _, time, _ = MESSAGE.unpack(head)
-                if (channel := channels.get(number)) is None:
-                    channel = channels[number] = self._catalogue.channel(
-                        f"channel {number}", "undeclared", ""
-                    )
-                channel.count += 1
-                if channel.need:
-                    start = position + MESSAGE.size
-                    size = following - start
-                    data = view(start, size if channel.need is Need.WHOLE else min(size, PEEK_SIZE))
-                    yield channel, time, data, partial(load, start, size)
-            elif op in (Op.SCHEMA, Op.CHANNEL):
-                self._declare(op, view(position + RECORD.size, min(length, 1 << 16)))
-            position = following
-
-    def _declare(self, op: int, fields: memoryview) -> None:
+    def _declare(self, op: int, fields: bytes) -> None:
         number, schema = struct.unpack_from("<HH", fields)
         if op == Op.SCHEMA:
             self._schemas[number] = _text(fields, 2)[0]
-        else:
+        elif number not in self._channels or schema in self._schemas:
             topic, used = _text(fields, 4)
             kind, encoding = self._schemas.get(schema, "unknown"), _text(fields, used)[0]
             self._channels[number] = self._catalogue.channel(topic, kind, encoding)
 
 
-def _text(fields: memoryview, position: int) -> tuple[str, int]:
+def _slice(content: memoryview, position: int, size: int) -> memoryview:
+    return content[position : position + size]
+
+
+def _text(fields: Bytes, position: int) -> tuple[str, int]:
     end = position + 4 + struct.unpack_from("<I", fields, position)[0]
     if end > len(fields):
         raise DamagedError("holds a name of an impossible size")

@@ -1,144 +1,160 @@
-"""Any bag as one stream of little-endian CDR: whole or split, packed or not, ROS 2 or ROS 1."""
+"""Any bag as batches of messages: whole or split, packed or not, ROS 2 or ROS 1."""
 
-import tempfile
-import weakref
-from collections.abc import Callable
-from functools import partial
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from rosbags.serde import SerdeError
+import numpy as np
 
-from mimic_ros.bag.compression import decompress, decompressed_pieces, is_zstd
-from mimic_ros.bag.container import Catalogue, Container, Messages, OpenFile
-from mimic_ros.bag.files import SQLITE_MAGIC, bag_files, listed_files
+from mimic_ros.bag.channels import Catalogue, Channel, Need
+from mimic_ros.bag.files import JOURNAL_FILE, SQLITE_MAGIC, listed_files
 from mimic_ros.bag.mcap_reader import McapReader
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.metadata import METADATA_FILE
-from mimic_ros.bag.received import Channel, Excerpt, Load
+from mimic_ros.bag.open_files import PackedFile
+from mimic_ros.bag.records import Container, Records, Selection, Survey
+from mimic_ros.bag.store import BagStore
 from mimic_ros.geometry.time import Window
-from mimic_ros.ros import cdr
-from mimic_ros.ros.types import Bytes, typestore
-from mimic_ros.util.errors import DamagedError, MimicError, reading
+from mimic_ros.util.errors import MimicError, reading
 
 _ROS1_MAGIC = b"#ROSBAG V2.0\n"
-_LITTLE_ENDIAN = b"\0\1"
-_MOST_GROWTH = 1000  # A packed file may unpack to this many times its size, or to 1 GiB.
+_MOST_UNINDEXED = 2  # A crash leaves the last file of a long bag without its index.
 
 
 class BagReader:
-    """Reads once, front to back. Each message comes with a way to load it again."""
+    """Scans the bag, or after a `survey` any number of selections of it."""
 
-    def __init__(self, path: Path) -> None:
-        # Once it has freed a large block, glibc reuses frames' memory instead of mapping it anew.
-        bytes(12 << 20)
-        self.catalogue = Catalogue()
-        self._surveyed: list[Container] = []
+    def __init__(
+        self, path: Path, files: Sequence[Path], need_of: Callable[[Channel], Need]
+    ) -> None:
+        self.catalogue = Catalogue(need_of)
+        self.store = BagStore(str(path), self._own_files(path, files))
+        self._declared: dict[bytes, dict[int, Channel]] = {}
+        self._surveyed: list[tuple[Container, Survey]] = []
+
+    def _own_files(self, path: Path, files: Sequence[Path]) -> Sequence[Path]:
+        """The files without those that metadata.yaml shows to be another bag's."""
+        folder, notes = files[0].parent, self.catalogue.notes
         with reading(path):
-            self.files = bag_files(path)
-            metadata = self.files[0].with_name(METADATA_FILE)
-            if path != self.files[0] and metadata.is_file():
-                listed = listed_files(metadata.parent)
-                here = {name for file in self.files for name in (file.name, file.stem)}
-                if len(listed) > len(self.files) and (missing := sorted(listed - here)):
-                    self.catalogue.notes.append(
-                        f"{metadata} lists files that are missing: {', '.join(missing[:5])}"
-                    )
+            listed = set() if path == files[0] else listed_files(folder)
+        here = {name for file in files for name in (file.name, file.stem)}
+        if len(listed) > len(files) and (missing := sorted(listed - here)):
+            notes.append(
+                f"{folder / METADATA_FILE} lists files that are missing: {', '.join(missing[:5])}"
+            )
+            self.catalogue.incomplete = True
+        series = set(map(_series, listed))
+        own = [file for file in files if _series(file.name) in series]
+        if not listed or not listed <= here or len(own) == len(files):
+            return files
+        others = ", ".join(file.name for file in files if file not in own)
+        notes.append(f"{folder}: {others} is not read, since {METADATA_FILE} does not list it")
+        return own
 
     def survey(self) -> Window | None:
-        """When the messages were received, if every file's index says. It also counts them."""
-        spans = []
-        for path in self.files:
-            container = self._open(path, unpack=False)
-            if container is None or (span := container.survey()) is None:
+        """When the messages were received, if the files' indexes say. It also counts them."""
+        surveys = []
+        for number in range(len(self.store.files)):
+            if isinstance(self.store.file(number), PackedFile):
                 return None
-            self._surveyed.append(container)
-            spans.append(span)
-        return Window(min(each.start for each in spans), max(each.end for each in spans))
+            if container := self._open(number):
+                surveys.append((container, container.survey()))
+        unindexed = sum(survey is None for _, survey in surveys)
+        if unindexed > min(_MOST_UNINDEXED, len(surveys) // 2):
+            return None
+        for container, indexed in surveys:
+            if survey := indexed or self._scanned(container):
+                self._surveyed.append((container, survey))
+                for channel, count in survey.counts.items():
+                    channel.count += count
+        spans = [survey.span for _, survey in self._surveyed if sum(survey.counts.values())]
+        return (
+            Window(min(each.start for each in spans), max(each.end for each in spans))
+            if spans
+            else None
+        )
 
-    def messages(
-        self, on_damage: Callable[[Channel, Exception], object], excerpt: Excerpt | None = None
-    ) -> Messages:
-        """The messages that the assembler needs. An excerpt needs a survey first."""
-        for container in self._surveyed if excerpt else filter(None, map(self._open, self.files)):
-            for message in container.messages(excerpt):
-                channel, time, data, load = message
-                if excerpt and not excerpt.admit(channel, time):
-                    continue
-                if data[:2] == _LITTLE_ENDIAN and channel.encoding == "cdr":
-                    yield message
-                    continue
-                load = partial(_converted, channel, load)
-                try:
-                    data = load()
-                except DamagedError as error:
-                    on_damage(channel, error)
-                else:
-                    yield channel, time, data, load
-        for channel, total in self.catalogue.totals.items() if excerpt else ():
-            channel.count = total
+    def _scanned(self, container: Container) -> Survey | None:
+        counts, times = Counter[int](), []
+        for records in filter(len, container.records(None)):
+            counts.update(records.channels.tolist())
+            times += [int(records.received.min()), int(records.received.max())]
+        by_channel = {self.catalogue.channels[number]: count for number, count in counts.items()}
+        return _Scanned(Window(min(times), max(times) + 1), by_channel) if times else None
 
-    def _open(self, path: Path, *, unpack: bool = True) -> Container | None:
-        name = str(path)
-        with reading(path):
-            file = OpenFile(name, path.open("rb"))
-        if is_zstd(file.read(0, 4)):
-            if not unpack:
-                return None
-            path, file = self._unpacked(path, file)
+    def first_spans(self, channels: Collection[Channel], known: Window) -> dict[Channel, Window]:
+        """After a survey: when each channel begins, unless that is surely inside `known`."""
+        spans = {}
+        for channel in channels:
+            container, survey = next(each for each in self._surveyed if each[1].counts.get(channel))
+            is_scanned = isinstance(survey, _Scanned)
+            if survey.span.end > known.end:
+                spans[channel] = survey.span if is_scanned else container.first_span(channel)
+        return spans
+
+    def batches(self, selection: Selection | None = None) -> Iterator[tuple[Channel, Records]]:
+        """The messages of the channels that are needed, each channel's in the order of the bag."""
+        for container in self._containers(selection):
+            for records in filter(len, container.records(selection)):
+                counts = np.bincount(records.channels)
+                order, ends = (
+                    np.argsort(
+                        records.channels.astype(np.min_scalar_type(len(counts))), kind="stable"
+                    ),
+                    np.cumsum(counts).tolist(),
+                )
+                for number in np.flatnonzero(counts).tolist():
+                    channel, count = self.catalogue.channels[number], counts.item(number)
+                    channel.count += 0 if selection else count
+                    if channel.need:
+                        rows = order[ends[number] - count : ends[number]]
+                        if selection:
+                            rows = rows[selection.admits(channel, records.received[rows])]
+                        if len(rows):
+                            yield channel, records[rows]
+
+    def _containers(self, selection: Selection | None) -> Iterator[Container]:
+        if selection is None:
+            yield from filter(None, map(self._open, range(len(self.store.files))))
+            return
+        windows = selection.windows(selection.spans)
+        for container, (span, counts) in self._surveyed:
+            if any(map(span.overlaps, windows)) or any(map(counts.get, selection.whole)):
+                yield container
+
+    def _open(self, number: int) -> Container | None:
+        name, file = self.store.files[number], self.store.file(number)
         start = bytes(file.read(0, 16))
         if start.startswith(MAGIC):
-            return McapReader(file, self.catalogue)
+            return McapReader(self.store, number, self.catalogue, self._declared)
         if start.startswith(SQLITE_MAGIC):
             from mimic_ros.bag.sqlite_reader import SqliteReader
 
-            return SqliteReader(name, path, self.catalogue)
+            return SqliteReader(self.store, number, self.catalogue)
         if start.startswith(_ROS1_MAGIC):
             from mimic_ros.bag.ros1_reader import Ros1Reader
 
-            return Ros1Reader(file, path, self.catalogue)
-        if len(self.files) > 1:
-            self.catalogue.notes.append(
-                f"{name}: is {'not a bag file' if start else 'empty'}, and was skipped"
-            )
-            return None
-        raise MimicError(
-            f"{name}: is neither a scene nor a bag; give scene.json, .mcap, .db3 or .bag"
-        )
-
-    def _unpacked(self, path: Path, packed: OpenFile) -> tuple[Path, OpenFile]:
-        copy = tempfile.NamedTemporaryFile(prefix="mimic-ros-")  # noqa: SIM115
-        try:
-            with path.open("rb") as stream:
-                for piece in decompressed_pieces("zstd", stream):
-                    copy.write(piece)
-                    if copy.tell() > max(_MOST_GROWTH * packed.size, 1 << 30):
-                        raise MimicError(
-                            f"{path}: unpacks to over {_MOST_GROWTH} times its size; unpack it with zstd"
-                        )
-            copy.flush()
-        except DamagedError as error:
-            self.catalogue.notes.append(f"{path}: {error}")
-            copy.flush()
-        except OSError as error:
+            return Ros1Reader(self.store, number, self.catalogue)
+        is_empty = MAGIC.startswith(start)
+        if len(self.store.files) == 1 and not (is_empty and name.name == JOURNAL_FILE):
             raise MimicError(
-                f"{path}: cannot be unpacked: {error.strerror}; set TMPDIR to a place with room"
-            ) from None
-        file = OpenFile(packed.name, Path(copy.name).open("rb"))  # noqa: SIM115
-        weakref.finalize(file, copy.close)
-        return Path(copy.name), file
+                f"{name}: is neither a scene nor a bag; give scene.json, .mcap, .db3 or .bag"
+            )
+        self.catalogue.notes.append(
+            f"{name}: is {'empty' if is_empty else 'not a bag file'}, and was skipped"
+        )
+        self.catalogue.incomplete = True
+        if not is_empty:
+            self.catalogue.damaged = True
+            self.catalogue.unreadable_bytes += name.stat().st_size
+        return None
 
 
-def _converted(channel: Channel, load: Load) -> Bytes:
-    data = load()
-    if channel.encoding == "ros1":
-        try:
-            return typestore(channel.type).ros1_to_cdr(data, channel.type)
-        except (SerdeError, IndexError, AssertionError, OverflowError):
-            raise DamagedError(f"is not a whole {channel.type}") from None
-    if is_zstd(data):
-        data = memoryview(decompress("zstd", data))
-    if data[:2] == _LITTLE_ENDIAN:
-        return data
-    return typestore(channel.type).serialize_cdr(
-        cdr.decode(channel.type, data), channel.type, little_endian=True
-    )
+class _Scanned(Survey):
+    """Of a file that has no index."""
+
+
+def _series(name: str) -> str:
+    """What the files of one recording have in common: `drive` of `drive_12.mcap.zstd`."""
+    return re.sub(r"(_\d+)?\.(mcap|db3|bag)(\.zstd?)?$", "", name)

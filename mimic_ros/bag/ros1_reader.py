@@ -1,86 +1,103 @@
 """Reads a ROS 1 bag through rosbags' index of it, so that any message can be loaded later."""
 
 import struct
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator
 
+import numpy as np
 from rosbags.rosbag1 import Reader
 
-from mimic_ros.bag.container import Catalogue, Messages, OpenFile, Packed
-from mimic_ros.bag.received import Excerpt
-from mimic_ros.geometry.time import Window
+from mimic_ros.bag.channels import PEEK_SIZE, Catalogue, Channel
+from mimic_ros.bag.records import Records, RecordsBuilder, Selection, Survey
+from mimic_ros.bag.store import BagStore, Region
+from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.util.errors import DamagedError, MimicError
 
 _CODECS = {b"BZh": "bz2", b"\x04\x22\x4d": "lz4"}
+_LENGTH = struct.Struct("<I")
 
 
 class Ros1Reader:
     """One .bag file."""
 
-    def __init__(self, file: OpenFile, path: Path, catalogue: Catalogue) -> None:
-        self._file, self._catalogue = file, catalogue
+    def __init__(self, store: BagStore, number: int, catalogue: Catalogue) -> None:
+        self._store, self._number, self._catalogue = store, number, catalogue
+        self._name = store.files[number]
+        path, parts = store.file(number).on_disk().path, [np.empty((0, 4), np.int64)]
         try:
             with Reader(path) as reader:
                 self._chunks = {
                     place: (chunk.datapos, chunk.datasize) for place, chunk in reader.chunks.items()
                 }
-                links = [
-                    (each.topic, each.msgtype, reader.indexes[each.id])
-                    for each in reader.connections
-                ]
+                for link in reader.connections:
+                    channel = catalogue.channel(link.topic, link.msgtype, "ros1")
+                    rows = [
+                        (each.chunk_pos, each.offset, each.time, channel.number)
+                        for each in reader.indexes[link.id]
+                    ]
+                    parts.append(np.array(rows, np.int64).reshape(-1, 4))
         except Exception as error:  # A damaged index fails in many ways, MemoryError among them.
             raise MimicError(
-                f"{file.name}: cannot be opened ({error}); run `rosbag reindex` on it"
+                f"{self._name}: cannot be opened ({error}); run `rosbag reindex` on it"
             ) from None
-        self._entries = []
-        for topic, kind, index in links:
-            channel = catalogue.channel(topic, kind, "ros1")
-            channel.count += len(index)
-            catalogue.totals[channel] += len(index)
-            self._entries += [
-                (each.chunk_pos, each.offset, each.time, channel) for each in index if channel.need
-            ]
-        self._entries.sort(key=lambda entry: entry[:2])
+        index = np.concatenate(parts)
+        self._index = index[np.lexsort((index[:, 1], index[:, 0]))]
 
-    def survey(self) -> Window | None:
+    def survey(self) -> Survey | None:
         """See `Container`."""
-        times = [entry[2] for entry in self._entries]
-        return Window(min(times), max(times) + 1) if times else None
+        times, channels = self._index[:, 2], self._catalogue.channels
+        counts = {
+            channels[number]: count for number, count in Counter(self._index[:, 3].tolist()).items()
+        }
+        return Survey(Window(int(times.min()), int(times.max()) + 1), counts) if counts else None
 
-    def messages(self, excerpt: Excerpt | None) -> Messages:
+    def first_span(self, channel: Channel) -> Window:
         """See `Container`."""
-        lost = []
-        for place, offset, time, channel in self._entries:
-            if excerpt and not excerpt.admit(channel, time):
-                continue
-            load = partial(self._read, place, offset)
+        first = int(self._index[self._index[:, 3] == channel.number, 2].min())
+        return Window(first, first + SECOND)
+
+    def records(self, selection: Selection | None) -> Iterator[Records]:
+        """See `Container`."""
+        index, channels, builder, lost = self._index, self._catalogue.channels, RecordsBuilder(), []
+        if selection:
+            wanted = np.zeros(len(index), bool)
+            for channel in channels:
+                rows = np.flatnonzero(index[:, 3] == channel.number)
+                wanted[rows] = selection.admits(channel, index[rows, 2])
+            index = index[wanted]
+        for chunk, offset, time, number in map(np.ndarray.tolist, index):
+            address, size, start = 0, 0, memoryview(b"")
             try:
-                data = load()
+                if channels[number].need:
+                    address, size = self._locate(chunk, offset)
+                    start = self._store.load(address, min(size, PEEK_SIZE))
             except DamagedError as error:
-                lost.append(f"the first, on {channel.topic}, {error}")
-            else:
-                yield channel, time, data, load
+                channels[number].lost += 1
+                lost.append(f"the first, on {channels[number].topic}, {error}")
+                continue
+            if builder.add(start, size, number, time, address):
+                yield builder.take()
         if lost:
+            self._catalogue.damaged = True
             self._catalogue.notes.append(
-                f"{self._file.name}: damaged messages were skipped ({len(lost)}); {lost[0]}"
+                f"{self._name}: damaged messages were skipped ({len(lost)}); {lost[0]}"
             )
+        yield builder.take()
 
-    def _read(self, place: int, offset: int) -> memoryview:
-        start, size = self._chunks[place]
-        if codec := _CODECS.get(bytes(self._file.read(start, 3))):
-            read: Callable[[int, int], memoryview] = partial(
-                self._file.read_packed, Packed(codec, start, size)
-            )
+    def _locate(self, chunk: int, offset: int) -> tuple[int, int]:
+        """The address and the size of the message that the index puts at an offset of a chunk."""
+        store, (start, size) = self._store, self._chunks.get(chunk, (0, 0))
+        if codec := _CODECS.get(bytes(store.file(self._number).read(start, 3))):
+            address = store.address(Region(self._number, codec, start, size)) + offset
         else:
-            read, offset = self._file.read, start + offset
+            address = store.address(Region(self._number)) + start + offset
         try:
             while True:  # An index may point at the connection record before its message.
-                (header_size,) = struct.unpack("<I", read(offset, 4))
-                header = read(offset + 4, min(header_size, 1 << 16) + 4)
-                (data_size,) = struct.unpack_from("<I", header, header_size)
-                offset += 8 + header_size + data_size
-                if b"op=\x07" not in bytes(header) or b"topic=" not in bytes(header):
-                    return read(offset - data_size, data_size)
+                (header_size,) = _LENGTH.unpack(store.load(address, 4))
+                header = bytes(store.load(address + 4, min(header_size, 1 << 16) + 4))
+                (data_size,) = _LENGTH.unpack_from(header, header_size)
+                address += 8 + header_size + data_size
+                if b"op=\x07" not in header or b"topic=" not in header:
+                    return address - data_size, data_size
         except struct.error:
             raise DamagedError("has an impossible size") from None

@@ -1,89 +1,118 @@
 """Reads rosbag2's sqlite3 storage, of any schema version, leaving large payloads unread."""
 
-from contextlib import closing
-from functools import partial
-from pathlib import Path
-from threading import Lock
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import apsw
 
-from mimic_ros.bag.container import Catalogue, Messages
-from mimic_ros.bag.received import PEEK_SIZE, Excerpt, Need
-from mimic_ros.geometry.time import Window
+from mimic_ros.bag.channels import PEEK_SIZE, Catalogue, Channel
+from mimic_ros.bag.records import Records, RecordsBuilder, Selection, Survey
+from mimic_ros.bag.store import OFFSET_BITS, ROWS, BagStore, Region
+from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.util.errors import DamagedError, MimicError
 
 _SMALL = 32 << 10
 
 
 class SqliteReader:
-    """One .db3 file. Nothing is written beside it."""
+    """One .db3 file."""
 
-    def __init__(self, name: str, path: Path, catalogue: Catalogue) -> None:
-        self._name, self._catalogue, self._lock = name, catalogue, Lock()
-        # An unclosed recording keeps its newest messages in a log, which `immutable` would ignore.
-        log = Path(f"{path}-wal")
-        mode = "mode=ro" if log.is_file() and log.stat().st_size else "immutable=1"
+    def __init__(self, store: BagStore, number: int, catalogue: Catalogue) -> None:
+        self._store, self._number, self._catalogue = store, number, catalogue
+        self._name = store.files[number]
+        self._firsts: dict[Channel, int] = {}
         try:
-            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-            self._database = apsw.Connection(f"{path.absolute().as_uri()}?{mode}", flags)
-            self._database.execute("PRAGMA writable_schema = ON")  # Lets a file that was cut open.
-            tables = self._database.execute(
+            tables = self._query(
                 "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name IN ('topics', 'messages')"
             )
             if len(list(tables)) != 2:
-                raise MimicError(f"{name}: is a database, but not a bag; check the path")
-            topics = list(
-                self._database.execute("SELECT id, name, type, serialization_format FROM topics")
-            )
+                raise MimicError(f"{self._name}: is a database, but not a bag; check the path")
+            topics = list(self._query("SELECT id, name, type, serialization_format FROM topics"))
         except (apsw.Error, UnicodeError) as error:
             raise MimicError(
-                f"{name}: is not a readable bag ({error}); restore it from a copy"
+                f"{self._name}: is not a readable bag ({error}); restore it from a copy"
             ) from None
-        self._channels = {number: catalogue.channel(*map(str, texts)) for number, *texts in topics}
+        self._channels = {
+            key: catalogue.channel(*(str(each or "") for each in texts)) for key, *texts in topics
+        }
 
-    def survey(self) -> Window | None:
+    def _query(self, statement: str, *values: Any) -> Iterator[Any]:
+        return self._store.database(self._number).connection.execute(statement, values)
+
+    def survey(self) -> Survey | None:
         """See `Container`."""
-        query = "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
+        counts = Counter[Channel]()
         try:
-            rows = list(self._database.execute(query))
-            for topic, count, _, _ in rows:
-                self._catalogue.totals[self._channels[topic]] += count
-            return Window(min(int(row[2]) for row in rows), max(int(row[3]) for row in rows) + 1)
+            rows = list(
+                self._query(
+                    "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
+                )
+            )
+            for topic, count, first, _ in rows:
+                counts[self._channels[topic]] += count
+                self._firsts[self._channels[topic]] = int(first)
+            return Survey(
+                Window(min(self._firsts.values()), max(int(row[3]) for row in rows) + 1), counts
+            )
         except (apsw.Error, KeyError, TypeError, ValueError, OverflowError):
             return None
 
-    def messages(self, excerpt: Excerpt | None) -> Messages:
+    def first_span(self, channel: Channel) -> Window:
         """See `Container`."""
-        query = f"SELECT rowid, topic_id, timestamp, CASE WHEN length(data) <= {_SMALL} THEN data END FROM messages"
-        values: list[Any] = []
-        if excerpt:
-            whole = [number for number, each in self._channels.items() if each in excerpt.whole]
-            query += " WHERE timestamp < ? OR timestamp BETWEEN ? AND ?"
-            query += f" OR topic_id IN ({','.join('?' * len(whole))}) ORDER BY rowid"
-            values = [excerpt.head.end, *excerpt.middle, *whole]
-        row = 0
+        return Window(self._firsts[channel], self._firsts[channel] + SECOND)
+
+    def records(self, selection: Selection | None) -> Iterator[Records]:
+        """See `Container`."""
+        needed = ",".join(
+            str(key) for key, each in self._channels.items() if each.need and isinstance(key, int)
+        )
+        small = f"CASE WHEN length(data) <= {_SMALL} AND topic_id IN ({needed}) THEN data END"
+        query, values = (
+            f"SELECT rowid, topic_id, timestamp, length(data), {small} FROM messages",
+            list[Any](),
+        )
+        if selection:
+            whole = [key for key, each in self._channels.items() if each in selection.whole]
+            windows = selection.windows(self._channels.values())
+            tests = [
+                *("timestamp BETWEEN ? AND ?" for _ in windows),
+                *("topic_id = ?" for _ in whole),
+                "0",
+            ]
+            query += f" WHERE {' OR '.join(tests)} ORDER BY rowid"
+            values = [*(edge for window in windows for edge in window), *whole]
+        database, builder = self._store.database(self._number), RecordsBuilder()
+        base, row = self._store.address(Region(self._number, ROWS)), 0
         try:
-            for row, topic, time, small in self._database.execute(query, values):
+            for row, topic, time, size, start in self._query(query, *values):
                 channel = self._channels.get(topic) or self._catalogue.channel(
                     f"topic {topic}", "undeclared", ""
                 )
-                channel.count += 1
-                if channel.need and isinstance(time, int):
-                    most = -1 if channel.need is Need.WHOLE else PEEK_SIZE
-                    data = memoryview(small) if isinstance(small, bytes) else self._read(row, most)
-                    yield channel, time, data, partial(self._read, row)
+                if not (isinstance(time, int) and 0 <= row < 1 << OFFSET_BITS):
+                    channel.lost += 1
+                    continue
+                if not isinstance(start, bytes):
+                    start = database.message(row, PEEK_SIZE) if channel.need and size else b""
+                if builder.add(start, size or 0, channel.number, time, base + row):
+                    yield builder.take()
         except (apsw.Error, DamagedError, UnicodeError) as error:
-            self._catalogue.notes.append(
-                f"{self._name}: is damaged after message {row} ({error}); all before that was read"
-            )
+            self._stopped(row, error)
+        yield builder.take()
 
-    def _read(self, row: int, most: int = -1) -> memoryview:
-        try:
-            with (
-                self._lock,
-                closing(self._database.blob_open("main", "messages", "data", row, False)) as blob,
-            ):
-                return memoryview(blob.read(most))
-        except apsw.Error as error:
-            raise DamagedError(f"cannot be read ({error})") from None
+    def _stopped(self, row: int, error: Exception) -> None:
+        database, catalogue = self._store.database(self._number), self._catalogue
+        if is_cut := database.is_cut():
+            catalogue.incomplete = True
+        else:
+            last = 0
+            with suppress(apsw.Error):
+                ((last,),) = self._query("SELECT max(rowid) FROM messages")
+            catalogue.damaged = True
+            share = 1 - row / last if last and last > row else 1
+            catalogue.unreadable_bytes += round(share * database.file.on_disk().size)
+        state = "cut short" if is_cut else "damaged"
+        catalogue.notes.append(
+            f"{self._name}: is {state} after message {row} ({error}); all before that was read"
+        )

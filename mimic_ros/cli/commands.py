@@ -41,6 +41,16 @@ def to_scene(**options: Any) -> int:
     return 1 if summary.errors else 0
 
 
+def finish_for_recorder(scene: str, **options: Any) -> int:
+    """Convert one journal while the recorder goes on."""
+    from mimic_ros.jobs.journals import finish_recording
+    from mimic_ros.options import ToSceneOptions
+
+    summary = finish_recording(Path(scene), ToSceneOptions(**options), by_recorder=True)
+    say(*reports.scene_lines(summary))
+    return 1 if summary.errors else 0
+
+
 def batch(**options: Any) -> int:
     """`mimic-ros batch`."""
     from mimic_ros.jobs.batch import REPORT_FILE, convert_batch
@@ -108,7 +118,13 @@ def info(source: str, json: bool, **options: Any) -> int:
     from mimic_ros.jobs.info import source_info
 
     found = source_info(source, **options)
-    say(*(reports.json_lines(found) if json else reports.info_lines(source, found)))
+    say(
+        *(
+            reports.json_lines(found)
+            if json
+            else [*reports.info_lines(source, found), *reports.error_lines(found.errors)]
+        )
+    )
     return 0
 
 

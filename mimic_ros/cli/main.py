@@ -87,6 +87,19 @@ def run() -> NoReturn:
     run_process(main)
 
 
+def finish_for_recorder() -> NoReturn:
+    """`to-scene FOLDER FOLDER` with the options that the user gave to `record`."""
+    values = vars(build_parser().parse_args(["to-scene", *sys.argv[1:]]))
+    del values["command"], values["source"]
+
+    def command() -> int:
+        from mimic_ros.cli import commands
+
+        return commands.finish_for_recorder(**values)
+
+    run_process(lambda: guarded(command))
+
+
 def run_process(work: Callable[[], int]) -> NoReturn:
     """Set up what only a whole process may, do the work, and exit with its status."""
     # Our matrices are tiny, so BLAS threads only cost time to start.

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from mimic_ros.jobs.check import CheckReport
     from mimic_ros.jobs.demo import Demo
     from mimic_ros.jobs.info import SourceInfo
+    from mimic_ros.jobs.scene_writer import SceneSummary
     from mimic_ros.jobs.to_bag import BagSummary
-    from mimic_ros.jobs.to_scene import SceneSummary
 
 
 def json_lines(result: object) -> list[str]:
@@ -28,7 +28,8 @@ def _note_lines(notes: list[str]) -> list[str]:
     return [f"  note: {note}" for note in notes]
 
 
-def _error_lines(errors: list[Fault]) -> list[str]:
+def error_lines(errors: list[Fault]) -> list[str]:
+    """One line for each."""
     return [f"error: {fault}" for fault in errors]
 
 
@@ -39,7 +40,7 @@ def bag_lines(bag: BagSummary) -> list[str]:
     return [
         f"Wrote {bag.path}: {totals}, {size_text(bag.size)}",
         *_note_lines(bag.notes),
-        *_error_lines(bag.errors),
+        *error_lines(bag.errors),
     ]
 
 
@@ -83,7 +84,7 @@ def info_lines(title: str, info: SourceInfo) -> list[str]:
     shown = {sensor.topic for sensor in info.sensors}
     lines += table(
         [
-            ("took" if each.taken else "left", each.topic, f"{each.messages:,}", each.detail)
+            ("took" if each.taken else "skipped", each.topic, f"{each.messages:,}", each.detail)
             for each in sorted(info.topics, key=lambda each: not each.taken)
             if not (each.taken and each.topic in shown)
         ]
@@ -101,7 +102,7 @@ def scene_lines(summary: SceneSummary) -> list[str]:
         lines.append(
             f"To supply what is missing, edit {summary.scenes[0] / 'rig.yaml'} and pass it as --config."
         )
-    return lines + _error_lines(summary.errors)
+    return lines + error_lines(summary.errors)
 
 
 def check_lines(name: str, report: CheckReport) -> list[str]:
@@ -109,7 +110,7 @@ def check_lines(name: str, report: CheckReport) -> list[str]:
     verdict = counted(len(report.errors), "error") if report.errors else "ok"
     warned = f", {counted(len(report.warnings), 'warning')}" if report.warnings else ""
     return [
-        *_error_lines(report.errors),
+        *error_lines(report.errors),
         *(f"warning: {fault}" for fault in report.warnings),
         f"{name}: {verdict}{warned}",
     ]

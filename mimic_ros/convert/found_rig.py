@@ -1,84 +1,93 @@
-"""The rig that sends an assembled scene back on the topics and frames that it came from."""
-
-from collections.abc import Sequence
+"""The rig that sends an assembled scene: as the user's rig says, and else as it came."""
 
 from msgspec.structs import asdict, replace
 
-from mimic_ros.profiles.autoware.definitions import TRACKED_OBJECTS
-from mimic_ros.rig.model import CameraRig, Defaults, FrameChoice, Rig, Signals, TopicNames, is_topic
-from mimic_ros.rig.resolver import COMPRESSED, FrameOwners, info_topic_beside, rig_keys
-from mimic_ros.ros import types
-from mimic_ros.scene.model import Scene
-from mimic_ros.stream.context import Ego, Found
-from mimic_ros.stream.manifest_v1 import Manifest
-from mimic_ros.stream.streams import Timed
-
-_TOPIC_KEYS = {
-    types.ODOMETRY: "odometry",
-    types.FIX: "fix",
-    types.DETECTIONS: "actors",
-    TRACKED_OBJECTS: "tracked_objects",
-}
-_SUPPLIED = (
-    "mounting",
-    "calibration",
-    "axes",
-    "rectify",
-    "intrinsics",
-    "min_cut_off_range",
-    "egomotion_compensated",
+from mimic_ros.convert.registry import VOCABULARY
+from mimic_ros.kinds.discovery import stated_topic
+from mimic_ros.rig.model import (
+    ENTRY_TYPES,
+    CameraRig,
+    Defaults,
+    FrameChoice,
+    Rig,
+    SensorRig,
+    overlaid,
+    topic_names,
 )
+from mimic_ros.rig.resolver import COMPRESSED, FrameOwners, info_topic_beside, rig_keys
+from mimic_ros.scene.model import Scene
+from mimic_ros.stream.context import Context, Draft, Found
 
 
-def found_rig(
-    given: Rig,
-    manifest: Manifest | None,
-    ego: Ego,
-    found: Sequence[Found],
-    scene: Scene,
-    actors: Timed | None,
-) -> Rig:
-    """`given` with all that was found. It has one entry for each sensor, in order."""
+def stated_entry(found: Found, rig: Rig) -> SensorRig:
+    """What the user's rig says of a sensor. The later parts of one topic have entries of their own."""
+    sensor = found.sensor
+    if sensor.name == found.binding.name:
+        return found.binding.stated
+    return rig.sensors(sensor.kind).get(sensor.name) or ENTRY_TYPES[sensor.kind]()
+
+
+def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
+    """It has one entry for each sensor, in order."""
+    given, manifest, ego = context.rig, context.manifest, draft.ego
+    if context.request.sending and given.defaults != Defaults():
+        return given  # A rig for every sensor overrules all of the bag's own names.
+    if manifest:
+        frames, topics = (
+            FrameChoice(**asdict(manifest.wiring.frames)),
+            asdict(manifest.wiring.topics),
+        )
+    else:
+        world, vehicle = (name if _is_frame(name) else None for name in (ego.world, ego.vehicle))
+        frames, topics = FrameChoice(world=world if world != vehicle else None, vehicle=vehicle), {}
+    # A topic of tracks that `actors` chose stands under the key of its own type.
+    stated = {
+        key: name
+        for key, name in given.topics.items()
+        if key in draft.topics or name not in draft.topics.values()
+    }
+    moves_origin = context.request.sending and any(given.rear_axle)
     rig = replace(
         given,
+        frames=replace(frames, **{key: name for key, name in asdict(given.frames).items() if name}),
+        topics=VOCABULARY.in_order(topics | draft.topics | stated),
+        rear_axle=given.rear_axle
+        if moves_origin
+        else manifest.rear_axle
+        if manifest
+        else [0.0] * 3,
+        sections=given.sections | draft.sections,
         defaults=Defaults(),
-        rear_axle=[0.0, 0.0, 0.0],
         cameras={},
         lidars={},
         radars={},
-        topics=replace(given.topics),
     )
-    if manifest:
-        rig.rear_axle = manifest.rear_axle
-        rig.traffic_signals = Signals(**asdict(manifest.traffic_signals))
-        rig.frames = FrameChoice(**asdict(manifest.wiring.frames))
-        rig.topics = TopicNames(**asdict(manifest.wiring.topics))
-    else:
-        world, vehicle = (
-            name if name.isprintable() and name else None for name in (ego.world, ego.vehicle)
-        )
-        rig.frames = replace(
-            given.frames, world=world if world != vehicle else None, vehicle=vehicle
-        )
-    for stream in (ego.stream, actors):
-        if stream and stream.type in _TOPIC_KEYS and is_topic(stream.topic):
-            setattr(rig.topics, _TOPIC_KEYS[stream.type], stream.topic)
-    owners = FrameOwners(rig.frames.names())
-    used = set(rig.topics.names())
-    for each, sensor, key in zip(found, scene.sensors, rig_keys(scene), strict=True):
-        entry, entries = replace(each.entry), getattr(rig, f"{sensor.kind}s")
-        if stated := given.sensors(sensor.kind).get(sensor.name):
-            entry = replace(
-                entry,
-                **{name: value for name, value in asdict(stated).items() if name in _SUPPLIED},
-            )
+    owners, used = FrameOwners(rig.frames.names()), set(topic_names(rig.topics).by_key().values())
+    for found, sensor, key in zip(draft.sensors, scene.sensors, rig_keys(scene), strict=True):
+        entry = _entry(found, stated_entry(found, given))
         # One frame cannot be in two places, nor two cameras share a CameraInfo topic.
-        frame = entry.frame or ""
-        if not (owners.claim(frame, sensor, rigid=bool(entry.rigid)) and frame.isprintable()):
+        if not (
+            _is_frame(entry.frame or "")
+            and owners.claim(entry.frame or "", sensor, rigid=bool(entry.rigid))
+        ):
             entry.frame = None
         if isinstance(entry, CameraRig) and entry.topic:
             if (entry.camera_info or info_topic_beside(entry.topic)) in used:
                 entry.camera_info = f"{entry.topic.removesuffix(COMPRESSED)}/camera_info"
             used.add(entry.camera_info or info_topic_beside(entry.topic))
-        entries[key] = entry
+        getattr(rig, f"{sensor.kind}s")[key] = entry
     return rig
+
+
+def _entry(found: Found, stated: SensorRig) -> SensorRig:
+    entry = overlaid(found.entry, stated)
+    if stated_topic(stated, [found.entry.topic or ""]):
+        entry.topic = found.entry.topic
+    elif stated.topic and isinstance(entry, CameraRig) and isinstance(stated, CameraRig):
+        # Under a new name, its CameraInfo lies beside that.
+        entry.camera_info = stated.camera_info
+    return entry
+
+
+def _is_frame(name: str) -> bool:
+    return bool(name.strip()) and name.isprintable()

@@ -4,24 +4,20 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-import msgspec
 import numpy as np
-from msgspec.structs import asdict
 
+from mimic_ros.convert.registry import KINDS
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import SECOND
-from mimic_ros.kinds.actors.send import ActorFeed
-from mimic_ros.kinds.ego import send
-from mimic_ros.kinds.sensor_feed import SensorFeed
-from mimic_ros.profiles.autoware import send as autoware
-from mimic_ros.profiles.autoware.clouds import merged_source
 from mimic_ros.ros.templates import Element
 from mimic_ros.ros.transforms import TF, TF_STATIC, transforms_template
 from mimic_ros.ros.types import Message, Topic
+from mimic_ros.scene.checks.faults import unknowns, unused_terms
 from mimic_ros.scene.model import frames_of
 from mimic_ros.stream.events import EventSource, TimeMap, ticks
-from mimic_ros.stream.manifest import MANIFEST, json_message, scene_constants
-from mimic_ros.stream.manifest_v1 import Manifest, SentSignals, SentWiring
+from mimic_ros.stream.manifest import MANIFEST, json_message, scene_constants, sent_wiring
+from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.outgoing import Outgoing
 from mimic_ros.stream.plan import Plan
 from mimic_ros.util.threads import ordered_map
 
@@ -33,41 +29,23 @@ class Timeline:
     """Every event of a plan, sorted. Of events due together, transforms come first."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, live = plan, plan.live
-        routed = zip(plan.scene.sensors, plan.wiring.routes, strict=True)
-        self.feeds = [SensorFeed(plan, sensor, route) for sensor, route in routed]
+        self.plan, self._outgoing = plan, Outgoing(plan)
+        for kind in KINDS:
+            kind.send(self._outgoing)
+        for kind in KINDS:
+            kind.send_last(self._outgoing)
+        self.feeds = self._outgoing.feeds
         self.shift = plan.shift(
             min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
         )
-        actors, lights = ActorFeed(plan), self._light_sources()
-        name = plan.wiring.topics.merged_cloud
-        lidars = [feed.autoware for feed in self.feeds if feed.autoware]
-        merged = merged_source(plan, name, lidars) if name else None
-        sources = [
-            *send.transform_sources(
-                plan, self.feeds, [actors.snapshots, *(each.due for each in lights)]
-            ),
-            *send.motion_sources(plan, self.feeds),
-            *actors.sources(),
-            *lights,
-            *autoware.vehicle_sources(plan),
-            *autoware.object_sources(plan, actors),
-            *autoware.signal_sources(plan),
-            *(
-                source
-                for number, feed in enumerate(self.feeds)
-                for source in feed.sources(number, offer_raw=live is not None)
-            ),
-            *([merged] if merged else []),
-        ]
-        busy = distinct(plan.instants[:1], *(source.due for source in sources))
-        reminders = ticks(busy, _REMINDER_PERIOD)
-        links = [*send.static_links(plan, self.feeds), *actors.static_links()]
+        sources = [source for _, source in sorted(self._outgoing.sources, key=lambda each: each[0])]
+        reminders = ticks(
+            distinct(plan.instants[:1], *(source.due for source in sources)), _REMINDER_PERIOD
+        )
         sent = {topic.name for source in sources if len(source.due) for topic in source.topics}
         sources[:0] = [
-            self._constants_source(reminders, links, sent),
-            actors.reminder_source(reminders),
-            *send.path_sources(plan, int(busy[0])),
+            self._constants_source(reminders, list(self._outgoing.static_links.values()), sent),
+            *(source for remind in self._outgoing.reminders for source in remind(reminders)),
         ]
         self.sources = [source for source in sources if len(source.due)]
         self._starts = np.cumsum([0, *(len(source.due) for source in self.sources)])
@@ -75,15 +53,18 @@ class Timeline:
         self._order = np.argsort(due, kind="stable")
         self.due: Integers = due[self._order]
 
+    def notes(self) -> Iterator[str]:
+        """One line for each thing that is shifted, unknown or inexact."""
+        if self.shift:
+            yield f"stamps are shifted by {self.shift // SECOND} s, since tf2 reads 0 as 'latest'"
+        yield from map(str, (*unknowns(self.plan.scene), *unused_terms(self.plan.scene)))
+        for feed in self.feeds:
+            yield from (f"{feed.sensor.name}: {note}" for note in feed.notes())
+        for kind in KINDS:
+            yield from kind.notes(self._outgoing)
+
     def __len__(self) -> int:
         return len(self.due)
-
-    def _light_sources(self) -> list[EventSource]:
-        if not self.plan.lights:
-            return []
-        from mimic_ros.kinds.lights.send import light_sources
-
-        return light_sources(self.plan, self.plan.lights)
 
     def _constants_source(self, due: Integers, links: list[Element], sent: set[str]) -> EventSource:
         names = self.plan.wiring.topics
@@ -91,17 +72,17 @@ class Timeline:
         manifest = Manifest(
             shift_ns=self.shift,
             scene=scene_constants(self.plan.scene),
-            wiring=msgspec.convert(self.plan.wiring, SentWiring, from_attributes=True),
+            wiring=sent_wiring(self.plan.wiring),
             usual_flags=[feed.usual_flags for feed in self.feeds],
             repeated=[
                 name
-                for name in names.names()
+                for name in names.by_key().values()
                 if name in {*sent, names.path} and name not in originals
             ],
             rear_axle=self.plan.rig.rear_axle,
-            traffic_signals=SentSignals(**asdict(self.plan.rig.traffic_signals)),
             has_actors=bool(self.plan.scene.actors),
             frameless=[not frames_of(feed.sensor) for feed in self.feeds],
+            **self._outgoing.manifest_values,
         )
         if (live := self.plan.live) and live.wall_time:
             # Restamped, the scene happens now, and is recorded so.

@@ -18,7 +18,8 @@ from mimic_ros.geometry.poses import compose, matrix_from_euler, poses_from_matr
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import NO_TRACK, Track, time_order
 from mimic_ros.scene import model
-from mimic_ros.scene.files import derived, read_file
+from mimic_ros.scene.files import read_file
+from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.util.errors import MimicError, counted, reading
 
@@ -69,7 +70,7 @@ def read_kitti(drive: Path, note: Note) -> model.Scene:
     ]
     clouds = [
         model.LidarPointCloudData(
-            filepath=derived(path, partial(_sweep, path), slow=path.suffix == ".txt"),
+            filepath=Computed(path, partial(_sweep, path), slow=path.suffix == ".txt"),
             timestamp=time,
             egomotion_compensated=False,
             has_missing_points=False,

@@ -23,8 +23,9 @@ from mimic_ros.geometry.poses import matrices_from_poses, normalised, usable
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.scene import model
-from mimic_ros.scene.files import derived, read_file
+from mimic_ros.scene.files import read_file
 from mimic_ros.scene.formats.calibration import PIXEL_CENTRE
+from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.util.errors import MimicError, counted, suggestion
 
@@ -135,7 +136,9 @@ def _sensor(
     ]
     if row.modality == "lidar":
         clouds = [
-            model.LidarPointCloudData(filepath=derived(path, partial(_sweep, path)), timestamp=time)
+            model.LidarPointCloudData(
+                filepath=Computed(path, partial(_sweep, path)), timestamp=time
+            )
             for path, time in frames
         ]
         return model.Lidar(
@@ -148,7 +151,7 @@ def _sensor(
     if row.modality == "radar":
         scans = [
             model.RadarPointCloudData(
-                filepath=derived(path, partial(read_pcd, path)), timestamp=time
+                filepath=Computed(path, partial(read_pcd, path)), timestamp=time
             )
             for path, time in frames
         ]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mimic_ros.geometry.arrays import Floats, Integers
+from mimic_ros.geometry.arrays import Flags, Floats, Integers
 
 SECOND = 1_000_000_000
 MILLISECOND = 1_000_000
 _EXACT_IN_A_FLOAT = 2**53
+BETWEEN_CLOCKS = 86_400 * SECOND  # Instants that lie further apart are on unrelated clocks.
 FOREVER = 2**62
 ROS_SECONDS = 2**31  # A stamp holds fewer.
 
@@ -23,6 +24,14 @@ class Window(NamedTuple):
     def moved(self, offset: int) -> "Window":
         """The same length of time, `offset` later. An open end stays open."""
         return Window(*(edge + offset * (abs(edge) < FOREVER) for edge in self))
+
+    def overlaps(self, other: "Window") -> bool:
+        """Whether they share an instant."""
+        return self.start < other.end and other.start < self.end
+
+    def holds(self, instants: Integers) -> Flags:
+        """Which instants, in any order, lie inside."""
+        return (instants >= self.start) & (instants < self.end)
 
     def rows(self, instants: Integers) -> slice:
         """The part of sorted instants that lies inside."""

@@ -71,7 +71,7 @@ def convert_batch(
         if (value := getattr(checked, name)) != default
     }
     if "config" in options:
-        from mimic_ros.rig.model import load_rig  # Slow, and no worker starts until we are done.
+        from mimic_ros.convert.registry import load_rig
 
         options["config"] = os.path.abspath(load_rig(options["config"]).path)
     items = list(

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from mimic_ros.options import ToSceneOptions
 
+_PROGRAM = "from mimic_ros.cli.main import finish_for_recorder; finish_for_recorder()"
+
 
 class Converter:
     """Runs `mimic-ros to-scene FOLDER FOLDER` with `options`, and passes its lines to `say`."""
 
     def __init__(self, options: ToSceneOptions, say: Callable[[str], object]) -> None:
-        self._arguments = options.flags()
-        self._say, self._pool = say, ThreadPoolExecutor(1)
+        self._options, self._say, self._pool = options, say, ThreadPoolExecutor(1)
         self._results: list[Future[bool]] = []
         self._process: subprocess.Popen[str] | None = None
         self._abandoned = False
@@ -29,10 +30,9 @@ class Converter:
         command = [
             "nice",
             sys.executable,
-            "-m",
-            "mimic_ros",
-            "to-scene",
-            *self._arguments,
+            "-c",
+            _PROGRAM,
+            *self._options.flags(),
             "--",
             str(folder),
             str(folder),
@@ -54,9 +54,9 @@ class Converter:
         return process.returncode == 0
 
     @property
-    def busy(self) -> bool:
-        """Whether a journal is still to be converted."""
-        return not all(each.done() for each in self._results)
+    def backlog(self) -> int:
+        """How many journals are still to be converted."""
+        return sum(not each.done() for each in self._results)
 
     def abandon(self) -> None:
         """Stop, and leave the journals that remain."""

@@ -4,7 +4,7 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from mimic_ros.jobs.sources import Opened
+from mimic_ros.jobs.opened import Opened
 from mimic_ros.options import EditOptions
 from mimic_ros.rig.model import CameraRig, LoadedRig
 from mimic_ros.rig.resolver import rig_for
@@ -14,18 +14,16 @@ from mimic_ros.scene.names import sensor_tokens
 
 def edited(opened: Opened, edits: EditOptions, *, sending: bool) -> Opened:
     """The edited source. When `sending`, rectified cameras move to `image_rect`."""
-    scene, notes = opened.scene, list(opened.remarks)
+    scene, note = opened.scene, opened.findings.note
     rig = rig_for(scene, opened.rig, [True] * len(scene.sensors))
     entries = rig.entries()
     if edits.cut_ego:
-        scene = cut_ego.cut_ego(scene, notes.append)
+        scene = cut_ego.cut_ego(scene, note)
     if edits.deskew:
-        scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], notes.append)
+        scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], note)
     if edits.rectify:
         before = scene.sensors
-        scene = rectify.rectify(
-            scene, [getattr(entry, "rectify", None) for entry in entries], notes.append
-        )
+        scene = rectify.rectify(scene, [getattr(entry, "rectify", None) for entry in entries], note)
         for (key, entry), old, new, token in zip(
             list(rig.cameras.items()), before, scene.sensors, sensor_tokens(scene), strict=False
         ):
@@ -33,9 +31,7 @@ def edited(opened: Opened, edits: EditOptions, *, sending: bool) -> Opened:
                 # The rig's calibration describes the images as they were.
                 topic = _rectified_topic(entry, token) if sending else entry.topic
                 rig.cameras[key] = replace(entry, calibration=None, topic=topic)
-    return dataclasses.replace(
-        opened, scene=scene, rig=LoadedRig(rig, opened.rig.path), remarks=notes
-    )
+    return dataclasses.replace(opened, scene=scene, rig=LoadedRig(rig, opened.rig.path))
 
 
 def _rectified_topic(entry: CameraRig, token: str) -> str:

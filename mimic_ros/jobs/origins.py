@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
+from mimic_ros.convert.registry import load_rig
 from mimic_ros.options import PathLike
-from mimic_ros.rig.model import load_rig
 from mimic_ros.util.errors import reading
 
 

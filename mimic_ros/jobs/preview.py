@@ -11,9 +11,8 @@ import numpy as np
 from mimic_ros.geometry.time import SECOND, Window, usual_step
 from mimic_ros.jobs.editing import edited
 from mimic_ros.jobs.progress import Progress, silent
-from mimic_ros.jobs.sources import open_source
+from mimic_ros.jobs.sources import Reading, open_source
 from mimic_ros.options import EditOptions, PathLike, PreviewOptions, WindowOptions
-from mimic_ros.rig.model import load_rig
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
 from mimic_ros.scene.span import all_instants, main_run
@@ -44,9 +43,8 @@ def make_preview(
     selection = WindowOptions(
         start=options.start if time is None else time, duration=options.duration
     )
-    opened = open_source(
-        source, load_rig(options.config), root=options.root, scene_name=options.scene_name
-    )
+    near = selection if time is None or suffix != ".png" else WindowOptions(start=time, duration=1)
+    opened = open_source(source, Reading(options, near, sending=True))
     scene = edited(opened, EditOptions(rectify=options.rectify, deskew=True), sending=False).scene
     stage = Stage(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
     instants = main_run(all_instants(scene, stage.lights))

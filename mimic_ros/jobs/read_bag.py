@@ -1,146 +1,144 @@
 """Reads a bag as a scene whose images and clouds stay in the bag until they are used."""
 
+import dataclasses
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
-from mimic_ros.bag.reader import BagReader
-from mimic_ros.bag.received import Channel, Excerpt
-from mimic_ros.convert.assembler import Assembly, assemble
-from mimic_ros.convert.collector import Collector
-from mimic_ros.convert.window_read import is_steady, may_lack_more, plan_excerpt
-from mimic_ros.geometry.time import FOREVER, Window
+import numpy as np
+
+from mimic_ros.convert.assembler import Assembly, assemble, prepare, read_kinds
+from mimic_ros.convert.collector import BagScanner
+from mimic_ros.convert.window_read import MARGIN, WindowRead
+from mimic_ros.geometry.time import FOREVER, SECOND, Window
 from mimic_ros.geometry.track import REACH
-from mimic_ros.kinds.payloads import Payloads
-from mimic_ros.options import PathLike, WindowOptions
-from mimic_ros.rig.model import LoadedRig, Rig
+from mimic_ros.jobs.opened import Opened
+from mimic_ros.rig.model import LoadedRig
 from mimic_ros.scene.edits.crop import Cropper
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
-from mimic_ros.scene.formats.poses_file import read_poses
-from mimic_ros.scene.model import frames_of
-from mimic_ros.stream.findings import Findings, TopicFinding
-from mimic_ros.stream.selection import window_of
-from mimic_ros.stream.streams import Streams
+from mimic_ros.scene.frame_list import FrameList
+from mimic_ros.scene.model import Scene, Sensor, frames_of
+from mimic_ros.stream.context import Request
+from mimic_ros.stream.findings import Findings
 from mimic_ros.util.errors import MimicError
 
 _MOST_LISTED = 30
+_MESSAGES_A_PART = 200_000
+_SHORTEST_PART = 60 * SECOND
 
 
-@dataclass(frozen=True, eq=False)
-class ReadBag:
-    """An assembled bag, and the account of it. Of an excerpt, only `window` may be used."""
+class NothingToConvertError(MimicError):
+    """A bag that holds nothing that a scene can."""
 
-    assembly: Assembly
-    findings: Findings
-    channels: list[Channel]
-    files: list[Path]
-    window: Window | None = None
-
-    def topics(self) -> list[TopicFinding]:
-        """What became of each topic."""
-        return self.findings.topics(self.channels)
-
-    @property
-    def empty(self) -> bool:
-        """Whether the bag holds nothing that a scene can."""
-        scene = self.assembly.scene
-        return not (
-            scene.sensors
-            or len(scene.ego_vehicle.trajectory.timestamps)
-            or scene.actors
-            or scene.traffic_lights
+    def __init__(self, opened: Opened) -> None:
+        topics = opened.findings.topics()
+        listed = [f"{each.topic} ({each.type}: {each.detail})" for each in topics[:_MOST_LISTED]]
+        listed += [f"and {len(topics) - _MOST_LISTED} more"] if len(topics) > _MOST_LISTED else []
+        notes = "".join(f" Also, {note}." for note in opened.findings.notes()[:3])
+        super().__init__(
+            f"{opened.name}: holds no sensor and no pose. Its topics: {'; '.join(listed) or 'none'}.{notes} "
+            "A scene needs images, PointCloud2, RadarScan, or poses (TF, odometry, NavSatFix with Imu)"
+        )
+        self.holds_nothing = not (
+            opened.findings.damaged_parts or any(each.messages for each in topics)
         )
 
 
-def read_bag(
-    path: Path,
-    rig: LoadedRig,
-    *,
-    poses: PathLike | None = None,
-    lossy: bool = False,
-    selection: WindowOptions | None = None,
-) -> ReadBag:
-    """Go through the bag once, and decide what it holds; for a short `selection`, near that only."""
-    track = None if poses is None else read_poses(Path(poses))
-    payloads = Payloads(str(path), lossy=lossy)
-    if selection and selection.is_window and track is None:
+class BagSource:
+    """A bag that is read whole, or by its index in windows."""
+
+    def __init__(self, path: Path, files: Sequence[Path], request: Request, rig_path: Path) -> None:
+        self._path, self._files, self._request, self._rig_path = path, files, request, rig_path
+
+    def whole(self) -> Opened:
+        """Go through the bag once, and decide what it holds."""
+        try:
+            streams, findings = BagScanner(self._path, self._files, self._request.rig).gather()
+            context = prepare(streams, self._request, findings)
+            return self._opened(assemble(context, read_kinds(context)), findings)
+        except MimicError as error:
+            if str(error).startswith(("/", str(self._path))):
+                raise
+            raise MimicError(f"{self._path}: {error}") from None
+
+    def _opened(self, assembly: Assembly, findings: Findings) -> Opened:
+        rig = LoadedRig(assembly.rig, self._rig_path)
+        return Opened(
+            assembly.scene,
+            rig,
+            str(self._path),
+            list(self._files),
+            findings,
+            assembly.topics,
+            assembly.clock_offsets,
+        )
+
+    @cached_property
+    def _surveyed(self) -> tuple[BagScanner, Window | None]:
+        scanner = BagScanner(self._path, self._files, self._request.rig)
+        return scanner, scanner.reader.survey()
+
+    def parts(self, wanted: Window, piece: int) -> list[Window]:
+        """Windows of whole pieces that cover `wanted` and are each cheap to read; none for a short bag."""
+        with suppress(MimicError):
+            scanner, received = self._surveyed
+            messages = sum(each.count for each in scanner.reader.catalogue.channels if each.need)
+            if received and messages:
+                length, start = received.end - received.start, max(wanted.start, 0)
+                step = (
+                    -(-max(length * _MESSAGES_A_PART // messages, _SHORTEST_PART) // piece) * piece
+                )
+                if 4 * step < length and (end := min(wanted.end, length - MARGIN)) - start > step:
+                    edges = [wanted.start, *range(start + step, end, step), wanted.end]
+                    return [Window(*pair) for pair in pairwise(edges)]
+        return []
+
+    def window(self, wanted: Window) -> Opened | None:
+        """The part that lies `wanted` after the first instant; None if the whole bag might give something else."""
         with suppress(MimicError):  # The whole bag may have what is missed, or else says so too.
-            if found := _read_excerpt(path, rig.rig, payloads, selection):
-                return found
-    reader, findings = BagReader(path), Findings()
-    try:
-        streams = _gather(reader, Collector(findings, rig.rig.excludes), findings)
-        assembly = assemble(streams, rig.rig, findings, payloads, track)
-    except MimicError as error:
-        if str(error).startswith(("/", str(path))):
-            raise
-        raise MimicError(f"{path}: {error}") from None
-    return ReadBag(assembly, findings, streams.channels, reader.files)
+            return self._window(wanted)
+        return None
+
+    def _window(self, wanted: Window) -> Opened | None:
+        scanner, received = self._surveyed
+        if (
+            received is None
+            or not (read := WindowRead(scanner.reader, received, wanted)).worthwhile
+        ):
+            return None
+        streams, findings = scanner.gather(read.selection, wanted.moved(received.start))
+        if findings.damaged_parts:
+            return None
+        read.note_delays(streams)
+        context = prepare(streams, self._request, findings, partial(read.roughly_complete, streams))
+        draft = read_kinds(context)
+        complete = read.complete(context).moved(-context.shift)
+        assembly = assemble(context, draft)
+        scene = assembly.scene
+        first, last = Cropper(scene, {}).span()
+        window = wanted.moved(first)
+        if (
+            assembly.clock_offsets
+            or findings.lacks_details
+            or window.start > last
+            or max(window.start - REACH, -FOREVER) < complete.start
+            or min(window.end + REACH, FOREVER) > complete.end
+            or read.may_lack_more(scene, assembly.topics, first)
+        ):
+            return None
+        trimmed = map_sensors(scene, partial(_trimmed, scene, complete))
+        return dataclasses.replace(self._opened(assembly, findings), scene=trimmed, window=window)
 
 
-def _gather(
-    reader: BagReader, collector: Collector, findings: Findings, excerpt: Excerpt | None = None
-) -> Streams:
-    for message in reader.messages(
-        lambda channel, error: findings.damaged(channel.topic, error), excerpt
-    ):
-        collector.add(*message)
-    for note in reader.catalogue.notes:
-        findings.note(note)
-    findings.incomplete = reader.catalogue.incomplete
-    streams = collector.close(list(reader.catalogue.channels.values()))
-    streams.excerpt = excerpt
-    return streams
+def _trimmed(scene: Scene, complete: Window, sensor: Sensor) -> Sensor:
+    """Without the frames whose poses may not have been read, which edits would complain of.
 
-
-def _read_excerpt(
-    path: Path, rig: Rig, payloads: Payloads, selection: WindowOptions
-) -> ReadBag | None:
-    """None wherever the whole bag might give the window something else."""
-    reader, findings = BagReader(path), Findings()
-    if (received := reader.survey()) is None:
-        return None
-    collector = Collector(findings, rig.excludes)
-    counts = {
-        each: count for each, count in reader.catalogue.totals.items() if collector.wants(each)
-    }
-    if (excerpt := plan_excerpt(received, counts, window_of(selection, path, 0, FOREVER))) is None:
-        return None
-    streams = _gather(reader, collector, findings, excerpt)
-    if reader.catalogue.notes or not is_steady(streams, excerpt):
-        return None
-    assembly = assemble(streams, rig, findings, payloads)
-    scene, complete = assembly.scene, assembly.complete
-    if assembly.clock_offsets or (streams.manifests and findings.notes()):
-        return None
-    first, last = Cropper(scene, {}).span()
-    window = window_of(selection, path, first, last)
-    start, end = window.start - REACH, window.end + REACH
-    if max(start, -FOREVER) < complete.start or min(end, FOREVER) > complete.end:
-        return None
-    if may_lack_more(scene, assembly.topics, excerpt, first):
-        return None
-    # Frames at the loose ends may lack poses, which edits would complain of.
-    trimmed = map_sensors(
-        scene,
-        lambda each: with_frames(each, frames_of(each)[complete.rows(scene.frame_instants(each))]),
-    )
-    return ReadBag(
-        replace(assembly, scene=trimmed), findings, streams.channels, reader.files, window
-    )
-
-
-def refusal(path: object, bag: ReadBag) -> MimicError:
-    """The error for a bag that holds nothing that a scene can."""
-    topics = bag.topics()
-    listed = "; ".join(
-        f"{each.topic} ({each.type}: {each.detail})" for each in topics[:_MOST_LISTED]
-    )
-    more = f"; and {len(topics) - _MOST_LISTED} more" * (len(topics) > _MOST_LISTED)
-    notes = "".join(f" Also, {note}." for note in bag.findings.notes()[:3])
-    needed = (
-        "A scene needs images, PointCloud2, RadarScan, or poses (TF, odometry, NavSatFix with Imu)"
-    )
-    return MimicError(
-        f"{path}: holds no sensor and no pose. Its topics: {listed or 'none'}{more}.{notes} {needed}"
-    )
+    The first stays, since the scene's first instant and a lidar's intensity scale may hang on it.
+    """
+    if not isinstance(frames := frames_of(sensor), FrameList):
+        return sensor
+    kept = complete.holds(scene.frame_instants(sensor))
+    kept[:1] = True
+    return with_frames(sensor, frames[np.flatnonzero(kept)])

@@ -1,13 +1,12 @@
 """From a source and options to a timeline: what `to-bag`, `play` and `rviz` share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from mimic_ros.convert.notes import sending_notes
 from mimic_ros.convert.timeline import Timeline
 from mimic_ros.jobs.editing import edited
-from mimic_ros.jobs.sources import Opened, open_source
+from mimic_ros.jobs.opened import Opened
+from mimic_ros.jobs.sources import Reading, open_source
 from mimic_ros.options import SendOptions
-from mimic_ros.rig.model import Defaults, load_rig
 from mimic_ros.stream.plan import Live, make_plan
 
 
@@ -20,16 +19,14 @@ class Sending:
 
     def notes(self) -> list[str]:
         """What a user should know."""
-        return [*self.opened.notes(), *sending_notes(self.timeline)]
+        return [*self.opened.findings.notes(), *self.timeline.notes()]
 
 
 def prepare_sending(source: object, options: SendOptions, live: Live | None = None) -> Sending:
     """Open a source, edit it, and decide every message. No frame is read yet."""
-    rig = load_rig(options.config)
-    opened = open_source(source, rig, root=options.root, scene_name=options.scene_name)
-    if opened.bag and rig.rig.defaults != Defaults():
-        opened = replace(opened, rig=rig)  # A rig for every sensor overrules the bag's own names.
-    opened = edited(opened, options, sending=True)
+    opened = edited(
+        open_source(source, Reading(options, options, sending=True)), options, sending=True
+    )
     return Sending(
         opened, Timeline(make_plan(opened.scene, opened.name, opened.rig, options, live))
     )

@@ -1,47 +1,37 @@
 """The one place that recognises a SOURCE."""
 
+import dataclasses
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
-from mimic_ros.bag.files import bag_files
+from msgspec.structs import replace
+
+from mimic_ros.bag.files import JOURNAL_FILE, bag_files
+from mimic_ros.convert.registry import load_rig
 from mimic_ros.datasets.layouts import kitti_drives, table_folders
-from mimic_ros.options import PathLike, WindowOptions
-from mimic_ros.rig.model import LoadedRig, load_rig
-from mimic_ros.rig.overrides import override
+from mimic_ros.geometry.track import Track
+from mimic_ros.jobs.opened import Opened
+from mimic_ros.jobs.overriding import with_rig_applied
+from mimic_ros.jobs.pieces import has_journal, piece_folders
+from mimic_ros.jobs.read_bag import BagSource, NothingToConvertError
+from mimic_ros.options import PathLike, SourceOptions, WindowOptions
+from mimic_ros.rig.model import ENTRY_TYPES, Defaults, LoadedRig
+from mimic_ros.rig.resolver import rig_entries, rig_keys
 from mimic_ros.scene.checks.units import in_seconds
+from mimic_ros.scene.edits.join import join
+from mimic_ros.scene.edits.sensors import map_sensors, with_frames
+from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.formats.scene_json import files_named
-from mimic_ros.scene.model import Scene
+from mimic_ros.scene.layout import SCENE_FILE
+from mimic_ros.scene.model import GeodeticOrigin, Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, sort_frames
 from mimic_ros.scene.storage import files_of, load_scene, scene_file
+from mimic_ros.stream.context import Request
 from mimic_ros.stream.findings import Findings
+from mimic_ros.stream.selection import offsets_of
 from mimic_ros.util.errors import MimicError, counted, reading
-
-if TYPE_CHECKING:
-    from mimic_ros.jobs.read_bag import ReadBag
-
-
-@dataclass(frozen=True, eq=False)
-class Opened:
-    """A checked scene with all that the rig supplies, and the rig that names its topics."""
-
-    scene: Scene
-    rig: LoadedRig
-    name: str
-    paths: list[Path] = field(default_factory=list)
-    bag: "ReadBag | None" = None
-    remarks: list[str] = field(default_factory=list)
-
-    @property
-    def findings(self) -> Findings:
-        """What became of a bag's topics."""
-        return self.bag.findings if self.bag else Findings()
-
-    def notes(self) -> list[str]:
-        """What was noticed while reading."""
-        return [*(self.bag.findings.notes() if self.bag else ()), *self.remarks]
 
 
 def is_scene(source: PathLike) -> bool:
@@ -52,51 +42,138 @@ def is_scene(source: PathLike) -> bool:
     return file.is_file() and file.suffix.lower() == ".json" and not table_folders(file)
 
 
-def open_source(
-    source: object,
-    rig: LoadedRig,
-    *,
-    root: PathLike | None = None,
-    scene_name: str | None = None,
-    poses: PathLike | None = None,
-    lossy: bool = False,
-    may_be_empty: bool = False,
-    selection: WindowOptions | None = None,
-) -> Opened:
+class Reading(NamedTuple):
+    """What a job asks of its source."""
+
+    options: SourceOptions
+    window: WindowOptions = WindowOptions()  # A long bag is then read only near it.
+    poses: PathLike | None = None
+    lossy: bool = False
+    sending: bool = False
+    may_be_empty: bool = False
+    geodetic_origin: GeodeticOrigin | None = None  # Unless the rig states one.
+
+    def rig(self) -> LoadedRig:
+        """The user's rig."""
+        loaded = load_rig(self.options.config)
+        loaded.rig.geodetic_origin = loaded.rig.geodetic_origin or self.geodetic_origin
+        return loaded
+
+    def track(self) -> Track | None:
+        """The poses that replace the source's."""
+        return None if self.poses is None else read_poses(Path(self.poses))
+
+
+def open_source(source: object, asked: Reading) -> Opened:
     """The scene that a path stands for, or that an object with MIMIC's attribute names is."""
     if not isinstance(source, str | os.PathLike):
-        return Opened(_overridden(as_scene(source), rig, poses), rig, "scene")
+        return with_rig_applied(Opened(as_scene(source), asked.rig(), "scene"), asked.track(), None)
     path, name = Path(source), os.fspath(source)
+    if bag := bag_source(source, asked):
+        opened = (asked.window.is_window and bag.window(offsets_of(asked.window))) or bag.whole()
+        if opened.empty and not asked.may_be_empty:
+            raise NothingToConvertError(opened)
+        return opened
+    rig, findings = asked.rig(), Findings()
     if is_scene(path):
-        return Opened(
-            _overridden(load_scene(path, root=root), rig, poses), rig, name, [scene_file(path)]
-        )
+        scene, file = load_scene(path, root=asked.options.root), scene_file(path)
+        return with_rig_applied(Opened(scene, rig, name, [file]), asked.track(), file.parent)
     with reading(path):
-        notes: list[str] = []
-        if scene := _data_set(path, scene_name, notes.append):
-            return Opened(
-                _overridden(sort_frames(scene), rig, poses), rig, name, [path], remarks=notes
+        if data_set := _data_set(path, asked.options.scene_name, findings.note):
+            return with_rig_applied(
+                Opened(sort_frames(data_set), rig, name, [path], findings), asked.track(), path
             )
-        if not bag_files(path):
-            kinds = "scene.json, a bag, a KITTI drive or a nuScenes folder"
-            raise MimicError(f"{name}: is not a scene or a bag; give {kinds}")
-    from mimic_ros.jobs.read_bag import read_bag, refusal
-
-    bag = read_bag(path, rig, poses=poses, lossy=lossy, selection=selection)
-    if bag.empty and not may_be_empty:
-        raise refusal(name, bag)
-    return Opened(bag.assembly.scene, LoadedRig(bag.assembly.rig, rig.path), name, bag.files, bag)
+        if pieces := piece_folders(path):
+            return _open_pieces(path, pieces, asked)
+    kinds = "scene.json, a bag, a KITTI drive or a nuScenes folder"
+    raise MimicError(f"{name}: is not a scene or a bag; give {kinds}")
 
 
-def read_source(
-    source: PathLike,
-    *,
-    config: PathLike | None = None,
-    scene_name: str | None = None,
-    root: PathLike | None = None,
-) -> Scene:
+def bag_source(source: object, asked: Reading) -> BagSource | None:
+    """The source, if it is a bag."""
+    if not isinstance(source, str | os.PathLike) or is_scene(path := Path(source)):
+        return None
+    with reading(path):
+        files = [] if table_folders(path) or kitti_drives(path) else bag_files(path)
+    return _bag(path, files, asked) if files else None
+
+
+def _bag(path: Path, files: Sequence[Path], asked: Reading) -> BagSource:
+    rig, is_journal = asked.rig(), files[0].name == JOURNAL_FILE
+    return BagSource(
+        path,
+        files,
+        Request(rig.rig, asked.track(), asked.lossy, asked.sending, is_journal),
+        rig.path,
+    )
+
+
+def _open_pieces(path: Path, pieces: Sequence[Path], asked: Reading) -> Opened:
+    """All pieces as one scene. A journal that was kept holds all that its scene does, and more."""
+    done = [
+        each
+        for each in pieces
+        if (each / SCENE_FILE).is_file() and (asked.sending or not has_journal(each))
+    ]
+    scenes = [load_scene(each, root=asked.options.root) for each in done]
+    journals = [each / JOURNAL_FILE for each in pieces if each not in done]
+    place = next((each.geodetic_origin for each in scenes if each.geodetic_origin), None)
+    rest = _bag(path, journals, asked._replace(geodetic_origin=place)).whole() if journals else None
+    if rest and not scenes:
+        if rest.empty and not asked.may_be_empty:
+            raise NothingToConvertError(rest)
+        return rest
+    try:
+        whole, rig = join(scenes)[0], asked.rig()
+        if rest:  # A sensor that the rig names may have begun only in the journals.
+            for kind in ENTRY_TYPES:
+                names = {each.name for each in whole.sensors if each.kind == kind}
+                setattr(
+                    rig.rig,
+                    f"{kind}s",
+                    {key: entry for key, entry in rig.rig.sensors(kind).items() if key in names},
+                )
+        opened = with_rig_applied(Opened(whole, rig, str(path), [path]), asked.track(), done[0])
+        return opened if rest is None else _joined(opened, rest)
+    except MimicError as error:
+        raise MimicError(
+            str(error)
+            if str(error).startswith((str(path), str(asked.rig().path)))
+            else f"{path}: {error}"
+        ) from None
+
+
+def _joined(finished: Opened, rest: Opened) -> Opened:
+    if rest.empty:
+        return dataclasses.replace(finished, findings=rest.findings)
+    scene, (own, others) = join([finished.scene, rest.scene])
+    entries = dict(zip(own, rig_entries(finished.scene, finished.rig), strict=True))
+    entries |= zip(others, rig_entries(rest.scene, rest.rig), strict=True)
+    topics = dict(zip(others, rest.topics or (), strict=True))
+    rig = replace(rest.rig.rig, defaults=Defaults(), cameras={}, lidars={}, radars={})
+    for index, (sensor, key) in enumerate(zip(scene.sensors, rig_keys(scene), strict=True)):
+        # A sensor that changed between the pieces is now two, which cannot share one topic.
+        is_twice = index not in others and any(
+            entries[each].topic == entries[index].topic for each in others
+        )
+        getattr(rig, f"{sensor.kind}s")[key] = (
+            ENTRY_TYPES[sensor.kind]() if is_twice else entries[index]
+        )
+    return dataclasses.replace(
+        finished,
+        scene=scene,
+        rig=LoadedRig(rig, rest.rig.path),
+        findings=rest.findings,
+        topics=[topics.get(index, [sensor.name]) for index, sensor in enumerate(scene.sensors)],
+    )
+
+
+def read_source(source: PathLike, **options: Any) -> Scene:
     """Any source as a scene, with nothing copied. To get its images and clouds as files, save it."""
-    return in_seconds(open_source(source, load_rig(config), root=root, scene_name=scene_name).scene)
+    scene = open_source(source, Reading(SourceOptions(**options))).scene
+    return in_seconds(
+        map_sensors(scene, lambda sensor: with_frames(sensor, list(frames_of(sensor))))
+    )
 
 
 def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object]) -> Scene | None:
@@ -116,19 +193,6 @@ def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object])
     return read_kitti(chosen[0], note)
 
 
-def _overridden(scene: Scene, rig: LoadedRig, poses: PathLike | None) -> Scene:
-    if poses is not None:
-        from mimic_ros.scene.edits.rebase import with_ego
-        from mimic_ros.scene.formats.poses_file import read_poses
-
-        scene, lost = with_ego(scene, read_poses(Path(poses)))
-        if lost:
-            raise MimicError(
-                f"{poses}: does not cover {lost} poses of actors and sensors; extend it"
-            )
-    return override(scene, rig)
-
-
 def source_files(path: Path, scene_name: str | None) -> list[Path]:
     """The files that a source is read from, found without reading a bag."""
     if is_scene(path):
@@ -142,4 +206,4 @@ def source_files(path: Path, scene_name: str | None) -> list[Path]:
         return [*tables, *(files_of(scene) if scene else ())]
     if kitti_drives(path):
         return [*(each for each in path.rglob("*.*")), *path.resolve().parent.glob("calib*.txt")]
-    return bag_files(path)
+    return bag_files(path) or [file for piece in piece_folders(path) for file in piece.rglob("*.*")]

@@ -7,18 +7,22 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
+from mimic_ros.bag.channels import Need
 from mimic_ros.bag.files import JOURNAL_FILE
-from mimic_ros.bag.received import NEEDS, Need
 from mimic_ros.bag.writer import BagFormat, BagWriter
+from mimic_ros.convert.registry import need_of
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.rig.resolver import DETAILS, is_static_topic
 from mimic_ros.ros import types
-from mimic_ros.ros.transforms import TransformReader
+from mimic_ros.ros.layout import Layout
+from mimic_ros.ros.transforms import read_links
 from mimic_ros.ros.types import Message, Topic
+from mimic_ros.scene.replacing import mark_piece
 
 _FLUSH_PERIOD = 0.5
 _MOST_WAITING = 320 << 20  # Bytes. Six raw HD cameras fill this in 1.2 s.
@@ -33,9 +37,16 @@ class _Entry(NamedTuple):
     data: bytes
 
 
+class _Begin(NamedTuple):
+    folder: Path
+    run: int | None
+
+
 class _Piece:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, run: int | None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        if run is not None:
+            mark_piece(folder, run)
         self.folder, self.closes_at = folder, float("inf")
         self.bag = BagWriter(folder / JOURNAL_FILE, BagFormat(single_file=True))
         # Tells `to-scene` that the journal is still being written.
@@ -60,7 +71,7 @@ class Journal:
     def __init__(self, on_finished: Callable[[Path], object]) -> None:
         self.error: OSError | None = None
         self._on_finished = on_finished
-        self._queue: queue.SimpleQueue[_Entry | Path | bool] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[_Entry | _Begin | bool] = queue.SimpleQueue()
         self._added = self._written = 0  # Each is changed by one thread only.
         self._pieces: list[_Piece] = []
         self._constants: dict[Topic, deque[_Entry]] = {}
@@ -71,16 +82,16 @@ class Journal:
     def add(self, topic: Topic, received: int, data: bytes) -> bool:
         """Queue a message. False if it is dropped, since the disk is too far behind."""
         # Small messages have a little more room: one lost pose spoils many frames.
-        room = _MOST_WAITING + (NEEDS[topic.type] is not Need.START) * (16 << 20)
+        room = _MOST_WAITING + (0 if _is_frame(topic) else 16 << 20)
         if self._added - self._written + len(data) > room and self._added > self._written:
             return False
         self._added += len(data)
         self._queue.put(_Entry(topic, received, data))
         return True
 
-    def begin(self, folder: Path) -> None:
-        """End the open piece, if there is one, and begin another."""
-        self._queue.put(folder)
+    def begin(self, folder: Path, run: int | None = None) -> None:
+        """End the open piece, if there is one, and begin another. `run` marks it as one of a `--split`."""
+        self._queue.put(_Begin(folder, run))
 
     def end(self) -> None:
         """End the open piece."""
@@ -98,7 +109,7 @@ class Journal:
                 if isinstance(item, _Entry):
                     self._write(item)
                 elif item:
-                    self._switch(item if isinstance(item, Path) else None)
+                    self._switch(item if isinstance(item, _Begin) else None)
                 if (now := time.monotonic()) - flushed >= _FLUSH_PERIOD:
                     self._finish(now)
                     for piece in self._pieces:
@@ -110,14 +121,14 @@ class Journal:
             for piece in self._pieces:
                 piece.close()
 
-    def _next(self) -> _Entry | Path | bool | None:
+    def _next(self) -> _Entry | _Begin | bool | None:
         try:
             return self._queue.get(timeout=_FLUSH_PERIOD / 4)
         except queue.Empty:
             return None
 
     def _write(self, entry: _Entry) -> None:
-        is_frame = NEEDS[entry.topic.type] is Need.START
+        is_frame = _is_frame(entry.topic)
         for piece in self._pieces:
             if not is_frame or piece.closes_at == float("inf"):
                 piece.write(entry)
@@ -139,11 +150,11 @@ class Journal:
             while len(recent) > 2 and entry.time - recent[0].time > seconds * SECOND:
                 recent.popleft()
 
-    def _switch(self, folder: Path | None) -> None:
+    def _switch(self, begin: _Begin | None) -> None:
         for piece in self._pieces:
             piece.closes_at = min(piece.closes_at, time.monotonic() + _OVERLAP)
-        if folder:
-            self._pieces.append(_Piece(folder))
+        if begin:
+            self._pieces.append(_Piece(*begin))
             context = [
                 entry
                 for kept in (*self._constants.values(), *self._recent.values())
@@ -159,8 +170,13 @@ class Journal:
             self._on_finished(piece.folder)
 
 
+@cache
+def _is_frame(topic: Topic) -> bool:
+    """Whether each message belongs to one piece. Those that pieces may share are read whole."""
+    return need_of(topic.name, topic.type) is not Need.WHOLE
+
+
 def _links(data: bytes) -> object:
-    reader = TransformReader()
     with suppress(struct.error):
-        reader.read(data)
-    return reader.links
+        return [link[:2] for link in read_links(Layout(data))]
+    return None

@@ -6,11 +6,10 @@ from bisect import bisect_left
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import MILLISECOND, ROS_SECONDS, SECOND
+from mimic_ros.geometry.time import BETWEEN_CLOCKS, MILLISECOND, ROS_SECONDS, SECOND
 from mimic_ros.util.errors import MimicError
 
 _LAP_GAP = 100 * MILLISECOND
-_BETWEEN_CLOCKS = 86_400 * SECOND
 
 
 class Playhead:
@@ -46,7 +45,7 @@ class Stamps:
         self._shift, self._offset = shift, shift
         self._first, self._last = int(due[0]), int(due[-1])
         # Streams on different clocks can lie decades apart. Such a silence takes no time to play.
-        breaks = np.flatnonzero(np.diff(due) > _BETWEEN_CLOCKS)
+        breaks = np.flatnonzero(np.diff(due) > BETWEEN_CLOCKS)
         silences = due[breaks + 1] - due[breaks]
         self._middles: list[int] = (due[breaks] + silences // 2).tolist()
         self._skipped: list[int] = [0, *np.cumsum(silences - _LAP_GAP).tolist()]

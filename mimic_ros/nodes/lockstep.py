@@ -6,13 +6,13 @@ from typing import Any
 
 from mimic_ros.convert.timeline import Timeline
 from mimic_ros.geometry.time import SECOND, format_instant
-from mimic_ros.kinds.sensor_feed import SensorFeed
 from mimic_ros.live.lookahead import Packets
 from mimic_ros.nodes.runtime import interface, offers, qos
 from mimic_ros.rig.model import is_topic
 from mimic_ros.rig.resolver import COMPRESSED
 from mimic_ros.ros import cdr
 from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.stream.sensor_feed import SensorFeed
 from mimic_ros.util.errors import MimicError, UsageError, suggestion
 
 

@@ -15,6 +15,8 @@ from mimic_ros.nodes.subscriptions import Subscriptions
 from mimic_ros.options import RecordOptions, split_names
 from mimic_ros.rig.model import Rig
 from mimic_ros.ros.types import Topic
+from mimic_ros.scene.replacing import piece_name
+from mimic_ros.stream.findings import Outcome, carries_sensor_data
 
 _HOUSEKEEPING = 0.05
 _NAP = 0.002
@@ -42,6 +44,7 @@ class Recorder:
         self.pieces, self.stopping = 0, False
         self._wanted, self._open = not options.paused, False
         self._began = self._piece_began = self._diagnosed = self.ended = 0.0
+        self._run = time.time_ns()
         self._announced: set[str] = set()
         for kind in (_TRIGGER, _DIAGNOSTICS):
             if interface(kind) is None:
@@ -59,9 +62,10 @@ class Recorder:
         # Pieces and --duration count from the first message that is no latched leftover.
         overdue = self._options.split and now - self._piece_began >= self._options.split
         if self._wanted and not topic.latched and (overdue or not self._open):
-            self.journal.begin(
-                self._folder / f"{self.pieces:04d}" if self._options.split else self._folder
-            )
+            if self._options.split:
+                self.journal.begin(self._folder / piece_name(self.pieces), self._run)
+            else:
+                self.journal.begin(self._folder)
             self.pieces += 1
             self._open = True
             self._piece_began = now
@@ -102,7 +106,7 @@ class Recorder:
                     self._report(now)
                     # A large graph is slow to read, and must not keep us from the messages.
                     kept = now + 4 * (time.monotonic() - now)
-            self.subscriptions.poll()
+            self.subscriptions.finish()
             self.ended = time.monotonic()
         finally:
             executor.shutdown()
@@ -153,8 +157,17 @@ class Recorder:
                 self._reporter.warn(f"{topic}: {'; '.join(troubles)}")
         self._diagnostics.publish(message)
 
+    def lost_sensors(self) -> list[str]:
+        """The topics of sensors that were not recorded, though the user did not leave them out."""
+        kinds = self.subscriptions.types
+        return [
+            topic
+            for topic, verdict in self.subscriptions.skipped.items()
+            if verdict.outcome is Outcome.UNUSED and carries_sensor_data(topic, kinds[topic])
+        ]
+
     def summary(self) -> list[str]:
-        """Each topic's count, rate and troubles, and what was left."""
+        """Each topic's count, rate and troubles, and every topic that was not recorded."""
         tallies = self.subscriptions.tallies
         width, lines = max(map(len, [*tallies, *self.subscriptions.skipped]), default=0), []
         for topic, tally in sorted(tallies.items()):
@@ -163,8 +176,8 @@ class Recorder:
                 f"  {topic:<{width}}  {tally.received:>7,} at {tally.rate:6.1f} Hz  {troubles}".rstrip()
             )
         lines += [
-            f"  {topic:<{width}}  left: {reason}"
-            for topic, reason in sorted(self.subscriptions.skipped.items())
+            f"  {topic:<{width}}  not recorded: {verdict.detail}"
+            for topic, verdict in sorted(self.subscriptions.skipped.items())
         ]
         if any(tally.lost for tally in tallies.values()):
             lines.append(

@@ -11,16 +11,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mimic_ros.bag.files import journal_folders
+from mimic_ros.convert.registry import load_rig
 from mimic_ros.jobs.converter import Converter
 from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.pieces import journal_folders
 from mimic_ros.nodes.recorder import Recorder
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.options import RecordOptions
-from mimic_ros.rig.model import load_rig
 from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.replacing import why_not_scenes
-from mimic_ros.util.errors import MimicError
+from mimic_ros.stream.findings import Outcome, carries_sensor_data
+from mimic_ros.util.errors import MimicError, counted
 from mimic_ros.util.output import must_replace, replace_with, unwritable
 from mimic_ros.util.signals import stop_signals
 
@@ -40,7 +41,17 @@ def record(
         read_poses(Path(options.poses))
     folder = _folder_for(scene, options.force)
     converter = Converter(options.conversion(), reporter.say)
-    recorder = Recorder(node, folder, rig, options, converter.submit, reporter)
+
+    def convert(piece: Path) -> None:
+        converter.submit(piece)
+        # At 4, 8, 16 and so on.
+        if (waiting := converter.backlog) >= 4 and waiting.bit_count() == 1:
+            reporter.warn(
+                f"{waiting} pieces wait to be converted, which is slower than recording; "
+                "their journals are safe, and Ctrl-C will take that much longer"
+            )
+
+    recorder = Recorder(node, folder, rig, options, convert, reporter)
     with _signals(recorder, converter):
         state = "Waiting for ~/start to record" if options.paused else "Recording"
         reporter.say(f"{state} to {folder}; Ctrl-C finishes the scene")
@@ -49,12 +60,12 @@ def record(
             reporter.say(line)
         if recorder.journal.error:
             converter.abandon()
-        elif converter.busy:
+        elif converter.backlog:
             reporter.say("Finishing the scene; another Ctrl-C leaves the journal for later")
-        while converter.busy:
+        while converter.backlog:
             time.sleep(0.02)
         succeeded = converter.finish()
-    again = f"`mimic-ros to-scene {shlex.quote(str(folder))} {shlex.quote(str(folder))}`"
+    again = f"`mimic-ros to-scene {shlex.join([str(folder), str(folder), *options.conversion().flags()])}`"
     if error := recorder.journal.error:
         raise MimicError(f"{unwritable(folder, error)}; {again} then recovers what was recorded")
     if not recorder.pieces:
@@ -64,6 +75,10 @@ def record(
         )
     if not succeeded and journal_folders(folder):
         raise MimicError(f"{folder}: the journal is kept; {again} converts it")
+    if options.split:
+        kept = journal_folders(folder)
+        journals = f"; {counted(len(kept), 'journal')} kept, the first in {kept[0]}" if kept else ""
+        reporter.say(f"Recorded {counted(recorder.pieces, 'piece')} in {folder}{journals}")
     if folder != scene:
         must_replace(scene, force=True, objection=why_not_scenes)
         replace_with(folder, Path(os.path.realpath(scene)))
@@ -131,6 +146,15 @@ def dry_run(
                 f"heard no sensor and no pose in {seconds:g} s; check that the drivers run, with this ROS_DOMAIN_ID"
             )
         info = source_info(folder, config=options.config)
+    unused = [
+        each
+        for each in info.topics
+        if each.outcome is Outcome.UNUSED and carries_sensor_data(each.topic, each.type)
+    ]
+    for topic in sorted({*recorder.lost_sensors(), *(each.topic for each in unused)}):
+        info.missing.append(
+            f"the sensor on {topic}, which the scene would lack; `exclude` in the rig accepts that"
+        )
     flow = sum(
         each.size / each.received * each.rate
         for each in recorder.subscriptions.tallies.values()

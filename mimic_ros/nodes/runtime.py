@@ -75,8 +75,8 @@ def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
     )
 
 
-def offers(node: Any, topic: str) -> list[tuple[str, bool, bool]]:
-    """For each publisher of a topic: its type, and whether it is reliable and latched."""
+def offers(node: Any, topic: str, but: str | None = None) -> list[tuple[str, bool, bool]]:
+    """For each publisher of a topic, `but` those of one node: its type, and whether it is reliable and latched."""
     from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
     return [
@@ -86,6 +86,7 @@ def offers(node: Any, topic: str) -> list[tuple[str, bool, bool]]:
             each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
         )
         for each in node.get_publishers_info_by_topic(topic)
+        if each.node_name != but
     ]
 
 
@@ -101,6 +102,7 @@ def declared_parameters(node: Any, defaults: dict[str, object]) -> dict[str, Any
     return {name: declare(name, default) for name, default in defaults.items()}
 
 
+@cache
 def installed_fields(name: str) -> list[str] | None:
     """The fields of a message type as it is installed here, or None if it is not."""
     kind = interface(name)

@@ -1,32 +1,39 @@
 """The recorder's subscriptions, which follow the graph and match each topic's QoS."""
 
+import math
 import struct
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 
-from mimic_ros.bag.received import NEEDS
 from mimic_ros.live.losses import Tally
-from mimic_ros.live.topic_choice import topics_to_record
+from mimic_ros.live.topic_choice import TopicChoice
 from mimic_ros.nodes.runtime import install_hint, installed_fields, interface, offers, qos
-from mimic_ros.profiles.autoware.definitions import SIGNAL_GROUP, SIGNALS
 from mimic_ros.rig.model import Rig
 from mimic_ros.rig.resolver import MANIFEST, is_static_topic
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Topic
+from mimic_ros.stream.findings import Outcome, Verdict
 from mimic_ros.stream.manifest import decode_manifest
 from mimic_ros.stream.manifest_v1 import Manifest
 from mimic_ros.util.errors import MimicError
 
 _DEPTH = 400
-_SIBLINGS = 0.08  # Seconds for the other forms of a new camera to appear.
 _MANIFEST_PATIENCE = 1.0
-_UNSTAMPED = (types.TRANSFORMS, types.STRING, types.BYTE_ARRAY, SIGNALS)
+_NOT_DATA = ("/rosout", "/parameter_events")
 _UNKNOWN_NUMBER = 2**64 - 1
+
+
+class _Arrival(NamedTuple):
+    topic: Topic
+    data: bytes
+    info: dict[str, Any]
+    time: float
+    tally: Tally | None
 
 
 class _Polled(CallbackGroup):  # type: ignore[misc]
@@ -54,50 +61,63 @@ class Subscriptions:
         sensors: Collection[str] | None,
         deliver: Callable[[Topic, int, bytes], bool],
     ) -> None:
-        self._node, self._rig, self._sensors, self._deliver = node, rig, sensors, deliver
+        self._node, self._deliver = node, deliver
+        self._choice = TopicChoice[_Arrival](rig, sensors, self._record)
         self._group, self._subscriptions = _Polled(), dict[str, _Subscription]()
-        self._seen: dict[str, float] = {}
         self._manifest: Manifest | None = None
-        self._decided: tuple[object, dict[str, str | None]] = None, {}
+        self._manifest_seen: float | None = None
+        self._offered: tuple[dict[str, str], bool] = {}, False
+        self.types: dict[str, str] = {}
         self.tallies: dict[str, Tally] = {}
-        self.skipped: dict[str, str] = {}
+        self.skipped: dict[str, Verdict] = {}
 
     def discover(self) -> None:
-        """Subscribe to what has appeared, and again where a new publisher offers less."""
-        now = time.monotonic()
+        """Subscribe to what has appeared, again where a new publisher offers less, and drop what is not wanted."""
+        now, own = time.monotonic(), self._node.get_name()
         published = {
             topic: found
-            for topic, kinds in self._node.get_topic_names_and_types()
-            if not NEEDS.keys().isdisjoint(kinds) and (found := offers(self._node, topic))
+            for topic, _ in self._node.get_topic_names_and_types()
+            if topic not in _NOT_DATA and (found := offers(self._node, topic, but=own))
         }
-        for topic in published:
-            self._seen.setdefault(topic, now)
+        offered = {topic: found[0][0] for topic, found in published.items()}
+        self.types |= offered
+        if MANIFEST in offered:
+            self._manifest_seen = self._manifest_seen or now
         # A player's manifest says which of its topics hold the originals.
         awaited = (
-            self._manifest is None and now - self._seen.get(MANIFEST, -1e9) < _MANIFEST_PATIENCE
+            self._manifest is None and now - (self._manifest_seen or -math.inf) < _MANIFEST_PATIENCE
         )
-        offered = {topic: found[0][0] for topic, found in published.items()}
-        if (state := (offered, len(self.tallies), self._manifest is None)) != self._decided[0]:
-            self._decided = (
-                state,
-                topics_to_record(offered, self.tallies, self._rig, self._manifest, self._sensors),
-            )
-        for topic, reason in self._decided[1].items():
-            kind = offered[topic]
-            young = (
-                kind in (types.IMAGE, types.COMPRESSED_IMAGE)
-                and now - self._seen[topic] < _SIBLINGS
-            )
-            if young or (awaited and kind not in _UNSTAMPED):
+        if (state := (dict(self.types), self._manifest is None)) != self._offered:
+            self._offered = state
+            self._choice.offer(state[0], self._manifest)
+        self._choice.review(now)
+        for topic, kind in offered.items():
+            if awaited and kind not in (types.TRANSFORMS, types.STRING):
                 continue
-            if reason is None and interface(kind) is None:
-                reason = f"{kind} is missing; {install_hint(kind)}"
-            if reason is None or topic in self.tallies:
+            verdict = self._choice.verdict(topic)
+            if verdict is None and interface(kind) is None:
+                verdict = Verdict(Outcome.UNUSED, f"{kind} is missing; {install_hint(kind)}")
+            if verdict is None:
                 self._subscribe(
                     topic, kind, [each[1:] for each in published[topic] if each[0] == kind]
                 )
             else:
-                self.skipped[topic] = reason
+                self._unsubscribe(topic, verdict)
+
+    def finish(self) -> None:
+        """Deliver all that has arrived or is held."""
+        self.poll()
+        self._choice.review(time.monotonic(), final=True)
+        for topic in self.types:
+            if verdict := self._choice.verdict(topic):
+                self._unsubscribe(topic, verdict)
+
+    def _unsubscribe(self, topic: str, verdict: Verdict) -> None:
+        self.skipped[topic] = verdict
+        if topic in self.tallies and not self.tallies[topic].received:
+            del self.tallies[topic]
+        if entry := self._subscriptions.pop(topic, None):
+            self._node.destroy_subscription(entry.subscription)
 
     def _subscribe(self, name: str, kind: str, offered: list[tuple[bool, bool]]) -> None:
         reliable, latched = (all(column) for column in zip(*offered, strict=True))
@@ -111,13 +131,7 @@ class Subscriptions:
                 self._take(old)
                 self._node.destroy_subscription(old.subscription)
             self._subscriptions[name] = self._open(
-                Topic(
-                    name,
-                    kind,
-                    latched,
-                    old=kind == SIGNALS
-                    and "predictions" not in (installed_fields(SIGNAL_GROUP) or ()),
-                ),
+                Topic(name, kind, latched),
                 reliable,
                 tally,
             )
@@ -146,23 +160,27 @@ class Subscriptions:
         return sum(map(self._take, list(self._subscriptions.values())))
 
     def _take(self, entry: _Subscription) -> int:
-        subscription, tally, count = entry.subscription, entry.tally, 0
+        subscription, topic, count = entry.subscription, entry.topic, 0
         with subscription.handle:
             while count < _DEPTH and (
                 taken := subscription.handle.take_message(subscription.msg_type, True)
             ):
-                (data, info), count = taken, count + 1
-                kept = self._deliver(
-                    entry.topic, info.get("received_timestamp") or time.time_ns(), data
+                (data, info), now, count = taken, time.monotonic(), count + 1
+                self._choice.arrive(
+                    topic.name, data, _Arrival(topic, data, info, now, entry.tally), now
                 )
-                if tally:
-                    tally.arrive(time.monotonic(), len(data))
-                    tally.dropped += not kept
-                    _count_losses(tally, entry.topic, data, info)
-                if entry.topic.name == MANIFEST and self._manifest is None:
+                if topic.name == MANIFEST and self._manifest is None:
                     with suppress(MimicError, struct.error):
                         self._manifest = decode_manifest(cdr.read_text(data, cdr.PREAMBLE)[0])
         return count
+
+    def _record(self, arrival: _Arrival) -> None:
+        topic, data, info, now, tally = arrival
+        kept = self._deliver(topic, info.get("received_timestamp") or time.time_ns(), data)
+        if tally:
+            tally.arrive(now, len(data))
+            tally.dropped += not kept
+            _count_losses(tally, topic, data, info)
 
 
 def _count_losses(tally: Tally, topic: Topic, data: bytes, info: dict[str, Any]) -> None:
@@ -170,6 +188,6 @@ def _count_losses(tally: Tally, topic: Topic, data: bytes, info: dict[str, Any])
     if number and number != _UNKNOWN_NUMBER:
         publisher = info.get("publisher_gid")
         tally.by_sequence(number, bytes(publisher["data"]) if publisher else None)
-    elif topic.type not in _UNSTAMPED:
+    elif "header" in (installed_fields(topic.type) or ())[:1]:
         with suppress(struct.error):
             tally.by_stamp(cdr.read_header(data)[0])

@@ -1,30 +1,27 @@
 """The rig file: names for topics and frames, and whatever a source lacks."""
 
-import os
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
 from mimic_ros.geometry.time import ROS_SECONDS
-from mimic_ros.options import PathLike
 from mimic_ros.scene.edits.rectify import View
 from mimic_ros.scene.model import (
     GeodeticOrigin,
-    Kind,
     LidarIntrinsics,
     Positive,
     RadarIntrinsics,
+    SensorType,
     Size,
 )
-from mimic_ros.util.errors import Fault, FaultsError
-from mimic_ros.util.shipped import config_folder
-from mimic_ros.util.structs import UnfitError, expected, read_struct, text
-from mimic_ros.util.yaml_text import read_yaml
+from mimic_ros.util.structs import UnfitError, expected, text
 
+E = TypeVar("E", bound="SensorRig")
 _TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 _PLACEHOLDER = re.compile(r"\{(name|index)\}")
 _LONGEST_TOPIC = 230  # ROS allows 247, and we may append `/compressed`.
@@ -52,13 +49,6 @@ def _read_frame(value: object) -> str:
 def _read_patterns(value: object) -> list[str]:
     patterns = [text(each) for each in (value if isinstance(value, list) else [value])]
     return [each if each.startswith(("/", "*")) else f"/{each}" for each in patterns]
-
-
-def _read_groups(value: object) -> list[int]:
-    ids = [str(each) for each in (value if isinstance(value, list) else [value])]
-    if not all(re.fullmatch(r"-?\d{1,18}", each, re.ASCII) for each in ids):
-        raise UnfitError(expected("a Lanelet2 id, or a list of them", value))
-    return list(map(int, ids))
 
 
 def _read_position(value: object) -> list[float]:
@@ -106,27 +96,32 @@ class FrameChoice(Struct, kw_only=True):
 
 
 class TopicNames(Struct, kw_only=True):
-    """The topics that belong to no sensor."""
+    """The topics that belong to no sensor. A profile's are sent only where the rig names them."""
 
-    odometry: TopicName = "/ego/odometry"
-    fix: TopicName = "/ego/fix"
-    path: TopicName = "/ego/path"
-    actors: TopicName = "/actors"
-    actor_markers: TopicName = "/actors/markers"
-    traffic_lights: TopicName = "/traffic_lights"
-    traffic_light_markers: TopicName = "/traffic_lights/markers"
-    traffic_light_osi: TopicName = "/traffic_lights/osi"
-    # Autoware's, which are sent only where the rig names them.
-    acceleration: TopicName | None = None
-    velocity_report: TopicName | None = None
-    merged_cloud: TopicName | None = None
-    detected_objects: TopicName | None = None
-    tracked_objects: TopicName | None = None
-    traffic_signals: TopicName | None = None
+    odometry: str = "/ego/odometry"
+    fix: str = "/ego/fix"
+    path: str = "/ego/path"
+    actors: str = "/actors"
+    actor_markers: str = "/actors/markers"
+    traffic_lights: str = "/traffic_lights"
+    traffic_light_markers: str = "/traffic_lights/markers"
+    traffic_light_osi: str = "/traffic_lights/osi"
+    optional: dict[str, str] = {}
 
-    def names(self) -> list[str]:
-        """Those that are set."""
-        return [name for name in asdict(self).values() if name]
+    def by_key(self) -> dict[str, str]:
+        """Each topic under its key in the rig."""
+        return {key: getattr(self, key) for key in self.__struct_fields__[:-1]} | self.optional
+
+
+DEFAULT_TOPICS = TopicNames().by_key()
+
+
+def topic_names(stated: Mapping[str, str]) -> TopicNames:
+    """The topics that a rig states, with our names for the rest."""
+    usual: dict[str, Any] = {key: name for key, name in stated.items() if key in DEFAULT_TOPICS}
+    return TopicNames(
+        **usual, optional={key: name for key, name in stated.items() if key not in usual}
+    )
 
 
 class Mounting(Struct, kw_only=True):
@@ -162,7 +157,7 @@ class CameraRig(SensorRig, kw_only=True):
 class LidarRig(SensorRig, kw_only=True):
     """What the rig says of one lidar."""
 
-    message: Literal["cloud", "autoware"] | None = None
+    message: str | None = None
     intensity_scale: Positive | None = None
     intrinsics: LidarIntrinsics | None = None
     min_cut_off_range: Size | None = None
@@ -172,7 +167,7 @@ class LidarRig(SensorRig, kw_only=True):
 class RadarRig(SensorRig, kw_only=True):
     """What the rig says of one radar."""
 
-    message: Literal["cloud", "radar_scan"] | None = None
+    message: str | None = None
     intrinsics: RadarIntrinsics | None = None
 
 
@@ -191,7 +186,7 @@ class Defaults(Struct, kw_only=True):
     lidar: LidarRig | None = None
     radar: RadarRig | None = None
 
-    def completed(self, entry: SensorRig, kind: Kind, name: str, index: int) -> SensorRig:
+    def completed(self, entry: SensorRig, kind: SensorType, name: str, index: int) -> SensorRig:
         """An entry with these defaults, in which `{name}` and `{index}` are filled in."""
         words, defaults, values = {"name": name, "index": str(index)}, getattr(self, kind), {}
         for key, own in asdict(entry).items():
@@ -206,24 +201,17 @@ class Defaults(Struct, kw_only=True):
         return replace(entry, **values)
 
 
-class Signals(Struct, kw_only=True):
-    """Autoware's traffic light groups, by each bulb's OSI tracking id, and their wire format."""
-
-    groups: dict[str, Annotated[list[int], Meta(extra={"read": _read_groups})]] = {}
-    predictions: bool = True
-
-
 class Rig(Struct, kw_only=True):
     """A rig file. Sensors stand under their names in the scene."""
 
     frames: FrameChoice = field(default_factory=FrameChoice)
-    topics: TopicNames = field(default_factory=TopicNames)
+    topics: dict[str, TopicName] = {}  # Only those that are stated.
     poses: PoseChoice = field(default_factory=PoseChoice)
     geodetic_origin: GeodeticOrigin | None = None
     rear_axle: Annotated[list[float], Meta(extra={"read": _read_position})] = field(
         default_factory=lambda: [0.0] * 3
     )
-    traffic_signals: Signals = field(default_factory=Signals)
+    sections: dict[str, Any] = {}  # Those of profiles, each under its own key in the file.
     defaults: Defaults = field(default_factory=Defaults)
     include: Patterns = []
     exclude: Patterns = []
@@ -243,12 +231,12 @@ class Rig(Struct, kw_only=True):
         """Cameras, then lidars, then radars."""
         return [*self.cameras.values(), *self.lidars.values(), *self.radars.values()]
 
-    def sensors(self, kind: Kind) -> dict[str, SensorRig]:
+    def sensors(self, kind: SensorType) -> dict[str, SensorRig]:
         """The entries for one kind of sensor."""
         return dict(getattr(self, f"{kind}s"))
 
 
-ENTRY_TYPES: dict[Kind, type[SensorRig]] = {
+ENTRY_TYPES: dict[SensorType, type[SensorRig]] = {
     "camera": CameraRig,
     "lidar": LidarRig,
     "radar": RadarRig,
@@ -262,23 +250,10 @@ class LoadedRig(Struct):
     path: Path
 
 
-def load_rig(config: PathLike | LoadedRig | None) -> LoadedRig:
-    """Read a rig file, or the shipped one of that name; with none, the defaults."""
-    if config is None or isinstance(config, LoadedRig):
-        return config or LoadedRig(Rig(), Path("rig"))
-    path = Path(config)
-    if (
-        not path.is_file()
-        and str(config).isidentifier()
-        and (shipped := config_folder() / f"rigs/{config}.yaml").is_file()
-    ):
-        path = shipped
-    faults: list[Fault] = []
-    rig = read_struct(Rig, read_yaml(path), faults)
-    if faults:
-        raise FaultsError(path, faults)
-    for camera in (*rig.cameras.values(), rig.defaults.camera):
-        if camera and camera.calibration:
-            written = str(camera.calibration).removeprefix("file:").replace("\\", "/")
-            camera.calibration = (path.parent / os.path.expanduser(written)).absolute()
-    return LoadedRig(rig, path)
+def overlaid(base: E, stated: SensorRig) -> E:
+    """An entry with every value that another one states."""
+    silent = type(stated)()
+    return replace(
+        base,
+        **{key: value for key, value in asdict(stated).items() if value != getattr(silent, key)},
+    )

@@ -1,29 +1,54 @@
 """Gives a scene the mountings, calibrations and intrinsics that the rig holds."""
 
+from collections.abc import Collection
+from functools import partial
+
 from msgspec.structs import asdict, replace
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import OPTICAL_TO_BODY, matrix_from_euler
+from mimic_ros.geometry.track import NO_TRACK
 from mimic_ros.rig.model import CameraRig, LidarRig, LoadedRig, RadarRig, SensorRig
-from mimic_ros.rig.resolver import rig_entries
-from mimic_ros.scene.edits.sensors import map_sensors
+from mimic_ros.rig.resolver import rig_entries, rig_keys
+from mimic_ros.scene.edits.sensors import map_frames, map_sensors
 from mimic_ros.scene.formats.calibration import UnusableError, read_calibration
 from mimic_ros.scene.formats.images import ImageFile
-from mimic_ros.scene.model import Camera, Lidar, Scene, Sensor
+from mimic_ros.scene.model import Camera, Lidar, LidarPointCloudData, Scene, Sensor, trajectory_of
 from mimic_ros.util.errors import MimicError
 
 
-def override(scene: Scene, loaded: LoadedRig) -> Scene:
-    """What the rig states overrules the scene. Supplying twice changes nothing more."""
-    entries = iter(rig_entries(scene, loaded))
-    supplied = map_sensors(scene, lambda sensor: override_sensor(sensor, next(entries)))
-    supplied.geodetic_origin = loaded.rig.geodetic_origin or scene.geodetic_origin
-    return supplied
+def override(scene: Scene, loaded: LoadedRig, applied: Collection[str]) -> Scene:
+    """What the rig states overrules the scene. `applied` lists the keys that the scene has had."""
+    entries, keys = iter(rig_entries(scene, loaded)), iter(rig_keys(scene))
+
+    def edit(sensor: Sensor) -> Sensor:
+        return override_sensor(
+            sensor, next(entries), turned=f"cameras.{next(keys)}.axes" in applied
+        )
+
+    result = map_sensors(scene, edit)
+    result.geodetic_origin = loaded.rig.geodetic_origin or scene.geodetic_origin
+    if loaded.rig.poses.source == "none" and "poses.source" not in applied:
+        result.ego_vehicle.trajectory = trajectory_of(NO_TRACK, 0)
+    return result
 
 
-def override_sensor(sensor: Sensor, entry: SensorRig) -> Sensor:
-    """One sensor with what its entry states."""
+def override_sensor(sensor: Sensor, entry: SensorRig, *, turned: bool) -> Sensor:
+    """One sensor with what its entry states. `turned` says that its `axes` are dealt with."""
     sensor = replace(sensor)
+    if (
+        isinstance(entry, CameraRig)
+        and entry.axes == "body"
+        and not turned
+        and _has_x_forward(sensor)
+    ):
+        if sensor.extrinsics is not None:
+            sensor.extrinsics = sensor.extrinsics @ OPTICAL_TO_BODY
+        if sensor.trajectory is not None:
+            poses = sensor.trajectory.object2world @ OPTICAL_TO_BODY
+            sensor.trajectory = replace(sensor.trajectory, object2world=poses)
+    if isinstance(entry, CameraRig) and entry.rectified is not None:
+        sensor = map_frames(sensor, partial(replace, undistorded=entry.rectified))
     if entry.mounting:
         sensor.extrinsics = in_sensor_axes(
             matrix_from_euler(entry.mounting.xyz, entry.mounting.rpy), entry
@@ -38,14 +63,8 @@ def override_sensor(sensor: Sensor, entry: SensorRig) -> Sensor:
     if isinstance(sensor, Lidar) and isinstance(entry, LidarRig):
         if entry.min_cut_off_range is not None:
             sensor.min_cut_off_range = entry.min_cut_off_range
-        # A frame that knows is not overruled: it may have been deskewed since.
-        if (flag := entry.egomotion_compensated) is not None:
-            sensor.lidar_pcds_data = [
-                replace(frame, egomotion_compensated=flag)
-                if frame.egomotion_compensated is None
-                else frame
-                for frame in sensor.lidar_pcds_data
-            ]
+        if entry.egomotion_compensated is not None:
+            sensor = map_frames(sensor, partial(_compensated, entry.egomotion_compensated))
     if isinstance(sensor, Camera) and isinstance(entry, CameraRig) and entry.calibration:
         calibration, images = read_calibration(entry.calibration), sensor.images_data
         size = (
@@ -70,3 +89,18 @@ def in_sensor_axes(matrix: Floats, entry: SensorRig) -> Floats:
         if isinstance(entry, CameraRig) and entry.axes == "body"
         else matrix
     )
+
+
+def _compensated(flag: bool, frame: LidarPointCloudData) -> LidarPointCloudData:
+    # A frame that knows is not overruled: it may have been deskewed since.
+    return (
+        replace(frame, egomotion_compensated=flag) if frame.egomotion_compensated is None else frame
+    )
+
+
+def _has_x_forward(camera: Sensor) -> bool:
+    """Whether z points up more than y points down, so that the axes cannot be optical already."""
+    pose = camera.extrinsics
+    if pose is None and camera.trajectory:
+        pose = next(iter(camera.trajectory.object2world), None)
+    return pose is not None and bool(pose[2, 2] > -pose[2, 1])

@@ -19,6 +19,7 @@ from mimic_ros.rig.model import (
     SensorRig,
     TopicNames,
     is_topic,
+    topic_names,
 )
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.model import Camera, Scene, Sensor
@@ -83,7 +84,7 @@ def wire(scene: Scene, loaded: LoadedRig, images: str | None = None) -> Wiring:
         if isinstance(entry, CameraRig):
             _route_images(route, entry, f"{space}/image_raw", images)
         routes.append(route)
-    wiring = Wiring(frames=rig.frames.names(), topics=rig.topics, routes=routes)
+    wiring = Wiring(frames=rig.frames.names(), topics=topic_names(rig.topics), routes=routes)
     _refuse_clashes(scene, wiring, loaded)
     return wiring
 
@@ -136,7 +137,7 @@ def is_static_topic(topic: str) -> bool:
 
 
 def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
-    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *wiring.topics.names()]
+    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *wiring.topics.by_key().values()]
     topics += [
         name for r in wiring.routes for name in (r.topic, r.pose_topic, r.camera_info) if name
     ]

@@ -8,10 +8,11 @@ import numpy as np
 import yaml
 
 from mimic_ros.geometry.poses import euler_from_matrix
-from mimic_ros.rig.model import ENTRY_TYPES, Rig, SensorRig
+from mimic_ros.rig.applied import applied_line
+from mimic_ros.rig.model import DEFAULT_TOPICS, ENTRY_TYPES, Rig, SensorRig
 from mimic_ros.scene.model import Camera, Lidar, Scene, Sensor
 
-_TITLE = """\
+TITLE = """\
 # The rig of this scene. Edit it and pass it as --config:
 #   to-scene      converts again, with what you supply or correct here
 #   to-bag, play  send the scene on the topics and frames that it came from
@@ -23,7 +24,8 @@ _SECTIONS = {
     "poses": "Where the vehicle's poses come from: tf, none, or a topic.",
     "geodetic_origin": "The WGS 84 point about which the world is east-north-up.",
     "rear_axle": "Where the vehicle frame that is sent lies in the scene's own.",
-    "traffic_signals": "Each bulb's traffic light groups in Autoware's map.",
+}
+_PATTERNS = {
     "include": "Topics to take although they look derived. `*` matches anything.",
     "exclude": "Topics to leave out.",
 }
@@ -32,9 +34,16 @@ _SECTIONS = {
 def rig_text(rig: Rig, scene: Scene) -> str:
     """`rig` must hold an entry for each of the scene's sensors, in order."""
     stated = _stated(rig)
-    lines = [_TITLE]
-    for key, meaning in _SECTIONS.items():
-        if key in stated or key in ("include", "exclude"):
+    stated |= {key: _stated(section) for key, section in rig.sections.items()}
+    stated["topics"] = {
+        key: name for key, name in rig.topics.items() if name != DEFAULT_TOPICS.get(key)
+    }
+    meanings = (
+        _SECTIONS | {key: section.__doc__ for key, section in rig.sections.items()} | _PATTERNS
+    )
+    lines = [f"{TITLE}{applied_line(rig)}\n"]
+    for key, meaning in meanings.items():
+        if stated.get(key) or key in _PATTERNS:
             lines += [f"# {meaning}", *_entry_lines(key, stated.get(key, []), ""), ""]
     for kind in ENTRY_TYPES:
         sensors = [sensor for sensor in scene.sensors if sensor.kind == kind]

@@ -1,11 +1,8 @@
 """The ROS message types that we speak, and what travels on a topic."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
-
-from mimic_ros.profiles.autoware import definitions as autoware
 
 if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore
@@ -46,7 +43,14 @@ _DEFINITIONS = {
     "vision_msgs/msg/ObjectHypothesis": "string class_id, float64 score",
     "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
 }
-_FAMILIES = (_DEFINITIONS, autoware.DEFINITIONS)  # Each is parsed only when it is needed.
+_FAMILIES = [_DEFINITIONS]  # Each is parsed only when it is needed.
+
+
+class Schema(NamedTuple):
+    """A type's full definition and its RIHS01 hash, as bags embed them."""
+
+    text: str
+    digest: str
 
 
 class Topic(NamedTuple):
@@ -55,7 +59,7 @@ class Topic(NamedTuple):
     name: str
     type: str
     latched: bool = False
-    old: bool = False  # Autoware's traffic signals as they were before autoware_msgs 1.8.
+    schema: Schema | None = None  # Where it is not the one that we know for the type.
 
 
 class Message(NamedTuple):
@@ -63,6 +67,11 @@ class Message(NamedTuple):
 
     topic: Topic
     parts: Sequence[Bytes]
+
+
+def define_types(definitions: dict[str, str]) -> None:
+    """Make more types known. Their fields are separated by commas."""
+    _FAMILIES.append(definitions)
 
 
 @cache
@@ -73,25 +82,27 @@ def typestore(kind: str) -> "Typestore":
 
 @cache
 def _store(family: int | None) -> "Typestore":
-    from rosbags.typesys import get_types_from_msg
+    return new_store({} if family is None else _FAMILIES[family])
 
-    from mimic_ros.ros.store import LazyStore
 
-    store, extra = LazyStore(), dict[str, Any]()
-    if family is not None:
-        for name, fields in _FAMILIES[family].items():
-            extra |= get_types_from_msg(fields.replace(", ", "\n"), name)
-        store.register(extra)
+def new_store(definitions: Mapping[str, str]) -> "Typestore":
+    """These types and Humble's, which are the same on the wire in every later release."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    store, parsed = get_typestore(Stores.ROS2_HUMBLE), dict[str, Any]()
+    for name, fields in definitions.items():
+        parsed |= get_types_from_msg(fields.replace(", ", "\n"), name)
+    if parsed:
+        store.register(parsed)
     return store
 
 
+def schema_in(store: "Typestore", kind: str) -> Schema:
+    """The schema of a type that a store holds."""
+    return Schema(store.generate_msgdef(kind, ros_version=2)[0], store.hash_rihs01(kind))
+
+
 @cache
-def definition(topic: Topic) -> tuple[str, str]:
-    """The full definition and the RIHS01 hash of a topic's type, as bags embed them."""
-    store = typestore(topic.type)
-    if topic.old:
-        store = copy(store)
-        store.fielddefs = store.fielddefs | {
-            autoware.SIGNAL_GROUP: store.fielddefs[autoware.OLD_SIGNAL_GROUP]
-        }
-    return store.generate_msgdef(topic.type, ros_version=2)[0], store.hash_rihs01(topic.type)
+def definition(topic: Topic) -> Schema:
+    """The schema of a topic's type."""
+    return topic.schema or schema_in(typestore(topic.type), topic.type)

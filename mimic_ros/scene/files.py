@@ -1,43 +1,14 @@
-"""A frame's content: a file, or something that is made only when it is needed."""
+"""Reads and writes the files of frames."""
 
 import os
 import stat
-from collections.abc import Callable, Sequence
-from pathlib import Path, PosixPath
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
 
-from mimic_ros.util.errors import DamagedError, MimicError, unreadable
+from mimic_ros.util.errors import MimicError, unreadable
 
 LARGEST_FRAME = 1 << 30  # Bytes, for one image, cloud or message.
 _MOST_BUFFERS = 1024  # For one `writev`.
-
-
-class Derived(PosixPath):
-    """A `filepath` whose content is made on demand. As a path, it says where that comes from.
-
-    `make` gives an image's encoded bytes or pixels, a cloud's points, or a trace's messages.
-    The points of an organised cloud have rows and columns.
-    """
-
-    make: Callable[[], Any]
-    rank = 0  # Making contents in rising rank reads their source from front to back.
-    slow = False  # Whether `make` is worth a thread.
-    # Corrects a frame's attributes from its points, for sources that have not read them yet.
-    measure: Callable[[Any, Any], Any] | None = None
-
-    def content(self) -> Any:
-        """What `make` gives. If that is damaged, the error names this path."""
-        try:
-            return self.make()
-        except DamagedError as error:
-            raise DamagedError(error.cause, self) from None
-
-
-def derived(origin: str | Path, make: Callable[[], Any], **attributes: object) -> Derived:
-    """Lazy content. It inherits the attributes of an `origin` that is itself derived."""
-    path = Derived(origin)
-    vars(path).update(vars(origin) if isinstance(origin, Derived) else {}, make=make, **attributes)
-    return path
 
 
 def write_file(path: str | Path, parts: Sequence[bytes | memoryview]) -> None:

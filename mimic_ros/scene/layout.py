@@ -8,11 +8,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
-from mimic_ros.scene.files import Derived, read_file, write_file
+from mimic_ros.scene.files import read_file, write_file
 from mimic_ros.scene.formats.images import ImageFile, image_suffix
 from mimic_ros.scene.formats.ply import ply_parts
-from mimic_ros.scene.model import Frame, ImageData, Scene, frames_of
+from mimic_ros.scene.model import File, Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
+from mimic_ros.scene.payload import Payload, is_slow
 from mimic_ros.util.errors import DamagedError
 from mimic_ros.util.threads import batched_map
 
@@ -73,7 +74,7 @@ def _stored(tasks: Sequence[_Task]) -> Iterator[Frame | DamagedError]:
     """Each task's result, in turn. Threads take over once frames turn out large or slow."""
     done = surplus = 0
     for task in tasks:
-        if surplus > 8 * _WORTH_A_THREAD or getattr(task.frame.filepath, "slow", False):
+        if surplus > 8 * _WORTH_A_THREAD or is_slow(task.frame.filepath):
             break
         result, size = _store(task)
         done, surplus = done + 1, max(surplus + size - _WORTH_A_THREAD, 0)
@@ -86,7 +87,7 @@ def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
     frame, source = task.frame, task.frame.filepath
     parts: Sequence[bytes | memoryview]
     try:
-        if not isinstance(source, Derived):
+        if not isinstance(source, Payload):
             parts = [data := read_file(source)]
             suffix = image_suffix(data) if isinstance(frame, ImageData) else ".ply"
         elif isinstance(frame, ImageData):
@@ -94,7 +95,7 @@ def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
             parts, suffix = [image.encoded()], image.header.suffix
         else:
             points = source.make()
-            frame = source.measure(frame, points) if source.measure else frame
+            frame = source.measured(frame, points)
             parts, suffix = ply_parts(points.ravel()), ".ply"
     except DamagedError as error:
         return error.with_traceback(None), 0
@@ -102,10 +103,10 @@ def _store(task: _Task) -> tuple[Frame | DamagedError, int]:
     return replace(frame, filepath=Path(path)), sum(map(len, parts))
 
 
-def _store_lights(source: Path, folder: Path) -> Path:
+def _store_lights(source: File, folder: Path) -> Path:
     from mimic_ros.scene.formats.osi_files import append_to_trace, read_trace
 
-    if isinstance(source, Derived):
+    if isinstance(source, Payload):
         with (folder / LIGHTS_FILE).open("wb") as file:
             append_to_trace(file, source.make())
         return folder / LIGHTS_FILE

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -14,7 +14,9 @@ from mimic_ros.geometry.poses import matrices_from_poses, poses_from_matrices
 from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene import arrays
-from mimic_ros.util.structs import text
+from mimic_ros.scene.frame_list import FrameList
+from mimic_ros.scene.payload import Payload
+from mimic_ros.util.structs import path_from, text
 
 FORMAT_VERSION = 1
 
@@ -33,11 +35,18 @@ def _read_id(value: object) -> int | str:
     return int(value) if isinstance(value, float) and value.is_integer() else text(value)
 
 
+def _read_file(value: object) -> Path | Payload:
+    return value if isinstance(value, Payload) else path_from(value)
+
+
 Numbers: TypeAlias = Annotated[Floats, _array(arrays.read_numbers, None)]
 Vectors: TypeAlias = Annotated[Floats, _array(arrays.read_vectors, None, 3)]
 Matrix: TypeAlias = Annotated[Floats, _array(arrays.read_matrix, 4, 4)]
 Matrices: TypeAlias = Annotated[Floats, _array(arrays.read_matrices, None, 4, 4)]
-File: TypeAlias = Annotated[Path, Meta(extra_json_schema={"type": "string"})]
+if TYPE_CHECKING:
+    File: TypeAlias = Path | Payload
+else:  # msgspec cannot describe that union, and scene.json holds only paths.
+    File = Annotated[Path, Meta(extra={"read": _read_file}, extra_json_schema={"type": "string"})]
 Id: TypeAlias = Annotated[int | str, Meta(extra={"read": _read_id})]
 Positive: TypeAlias = Annotated[float, Meta(gt=0)]
 Size: TypeAlias = Annotated[float, Meta(ge=0)]
@@ -59,7 +68,7 @@ CameraModel: TypeAlias = Literal[
     "fisheye624",
 ]
 BoxType: TypeAlias = Literal["vehicle", "pedestrian", "bicycle", "sign", "unknown"]
-Kind: TypeAlias = Literal["camera", "lidar", "radar"]
+SensorType: TypeAlias = Literal["camera", "lidar", "radar"]
 
 
 class _Part(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -125,7 +134,7 @@ class ImageData(_Part, kw_only=True):
 class Camera(_Part, kw_only=True, eq=False):
     """Axes are x right, y down, z forward. `extrinsics` is sensor to vehicle."""
 
-    kind: ClassVar[Kind] = "camera"
+    kind: ClassVar[SensorType] = "camera"
     frames_key: ClassVar[str] = "images_data"
 
     id: Id
@@ -181,7 +190,7 @@ class LidarPointCloudData(_Part, kw_only=True):
 class Lidar(_Part, kw_only=True, eq=False):
     """Axes are x forward, y left, z up. `extrinsics` is sensor to vehicle."""
 
-    kind: ClassVar[Kind] = "lidar"
+    kind: ClassVar[SensorType] = "lidar"
     frames_key: ClassVar[str] = "lidar_pcds_data"
 
     id: Id
@@ -215,7 +224,7 @@ class RadarPointCloudData(_Part, kw_only=True):
 class Radar(_Part, kw_only=True, eq=False):
     """Axes are x forward, y left, z up. `extrinsics` is sensor to vehicle."""
 
-    kind: ClassVar[Kind] = "radar"
+    kind: ClassVar[SensorType] = "radar"
     frames_key: ClassVar[str] = "radar_pcds_data"
 
     id: Id
@@ -307,7 +316,7 @@ class Scene(_Part, kw_only=True, eq=False):
 
     def frame_instants(self, sensor: Sensor) -> Integers:
         """The instant of each of a sensor's frames."""
-        return self.instants([frame.timestamp for frame in frames_of(sensor)])
+        return self.instants(timestamps_of(sensor))
 
     def track(self, trajectory: WorldTrajectory) -> Track:
         """A trajectory of this scene, ready to be interpolated."""
@@ -331,6 +340,14 @@ def frames_of(sensor: Sensor) -> Sequence[Frame]:
     """A sensor's images or clouds."""
     frames: Sequence[Frame] = getattr(sensor, sensor.frames_key)
     return frames
+
+
+def timestamps_of(sensor: Sensor) -> Floats:
+    """The timestamp of each of a sensor's frames; NaN where a faulty scene has none."""
+    frames = frames_of(sensor)
+    if isinstance(frames, FrameList):
+        return frames.timestamps
+    return np.array([frame.timestamp for frame in frames], np.float64)
 
 
 def json_schema() -> str:

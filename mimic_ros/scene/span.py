@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers, distinct
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import BETWEEN_CLOCKS
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.model import Scene
 
@@ -41,6 +41,11 @@ def all_instants(scene: Scene, lights: "LightTrace | None") -> Integers:
     )
 
 
+def clock_runs(instants: Integers) -> list[Integers]:
+    """Sorted instants, split where they are on clocks that are days apart."""
+    return np.split(instants, np.flatnonzero(np.diff(instants) > BETWEEN_CLOCKS) + 1)
+
+
 def main_run(instants: Integers) -> Integers:
-    """Of sorted instants on clocks that are days apart, those of the busiest clock."""
-    return max(np.split(instants, np.flatnonzero(np.diff(instants) > 86_400 * SECOND) + 1), key=len)
+    """Of sorted instants, those of the busiest clock."""
+    return max(clock_runs(instants), key=len)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from mimic_ros.options import PathLike
 from mimic_ros.scene.formats.scene_json import read_json, write_json
+from mimic_ros.scene.frame_list import FrameList
 from mimic_ros.scene.json_paths import frames_with_paths
 from mimic_ros.scene.layout import SCENE_FILE, lay_out
-from mimic_ros.scene.model import Scene, frames_of
+from mimic_ros.scene.model import File, Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, read_scene, sort_frames
+from mimic_ros.scene.payload import Payload, file_of
 from mimic_ros.scene.replacing import why_not_a_scene
 from mimic_ros.util.errors import Fault, FaultsError
 from mimic_ros.util.output import staged
@@ -47,12 +49,12 @@ def load_with_faults(path: PathLike, root: PathLike | None, faults: list[Fault])
 
 def _locator(
     folder: Path, root: PathLike | None, faults: list[Fault]
-) -> Callable[[Path | None, str], Path | None]:
+) -> Callable[[File | None, str], Path | None]:
     base = os.path.realpath(folder)
     allowed = tuple(os.path.join(os.path.realpath(each), "") for each in (base, root) if each)
     real_folder = cache(lambda written: os.path.realpath(os.path.join(base, written)))
 
-    def locate(written: Path | None, place: str) -> Path | None:
+    def locate(written: File | None, place: str) -> Path | None:
         if written is None:
             return None
         parent, slash, name = str(written).replace("\\", "/").rpartition("/")
@@ -69,8 +71,16 @@ def _locator(
 
 
 def files_of(scene: Scene) -> Iterator[Path]:
-    """Every file that the scene refers to."""
-    yield from (frame.filepath for sensor in scene.sensors for frame in frames_of(sensor))
+    """Every file that the scene refers to, but for bags."""
+    return filter(None, map(file_of, _sources_of(scene)))
+
+
+def _sources_of(scene: Scene) -> Iterator[File]:
+    for frames in map(frames_of, scene.sensors):
+        # The frames of a list of columns all lie in one bag.
+        yield from (
+            frame.filepath for frame in (frames[:1] if isinstance(frames, FrameList) else frames)
+        )
     if scene.traffic_lights:
         yield scene.traffic_lights
 
@@ -83,7 +93,8 @@ def save_scene(scene: object, folder: PathLike, *, force: bool = False) -> Scene
     """
     checked, target = as_scene(scene), Path(os.path.realpath(folder))
     files = list(files_of(checked))
-    if force and (target / SCENE_FILE).is_file() and files and _all_inside(files, target):
+    on_disk = files and not any(isinstance(each, Payload) for each in _sources_of(checked))
+    if force and (target / SCENE_FILE).is_file() and on_disk and _all_inside(files, target):
         with staged(target / SCENE_FILE, force=True, objection=lambda _: None) as draft:
             write_json(_with_real_paths(checked), draft, target)
     else:
@@ -100,7 +111,8 @@ def _with_real_paths(scene: Scene) -> Scene:
     return scene
 
 
-def _absolute(path: Path) -> Path:
+def _absolute(path: File) -> Path:
+    assert isinstance(path, Path)
     return path.parent.resolve() / path.name
 
 

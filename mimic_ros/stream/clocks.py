@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import SECOND, format_instant, usual_step
+from mimic_ros.geometry.time import BETWEEN_CLOCKS, SECOND, format_instant, usual_step
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series, Timed
 from mimic_ros.util.errors import counted
 
 _LONGEST_LATENCY = 5 * SECOND
-_UNRELATED = 86_400 * SECOND
 
 
 def fill_zero_stamps(stream: Timed, findings: Findings) -> None:
@@ -125,7 +124,7 @@ def clock_offset(stream: Timed, reference: Timed) -> int:
     ) + abs(last):
         return offset
     apart = _median(stream.stamps) - _median(reference.stamps)
-    return apart if abs(apart) > _UNRELATED else 0
+    return apart if abs(apart) > BETWEEN_CLOCKS else 0
 
 
 def describe_offset(offset: int) -> str:

@@ -1,30 +1,69 @@
-"""What every step of assembling works on."""
+"""What the kinds of data work on while a bag is assembled."""
 
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from mimic_ros.geometry.arrays import Floats, Integers
-from mimic_ros.geometry.time import ALWAYS, Window, to_seconds
+from mimic_ros.geometry.time import Window
 from mimic_ros.geometry.track import NO_TRACK, Track
-from mimic_ros.kinds.payloads import Payloads
 from mimic_ros.rig.model import Rig, SensorRig
-from mimic_ros.scene.model import GeodeticOrigin, Sensor
+from mimic_ros.scene.model import Actor, GeodeticOrigin, Sensor, SensorType
+from mimic_ros.scene.payload import Payload
 from mimic_ros.stream.findings import Findings
-from mimic_ros.stream.streams import Streams, Timed
+from mimic_ros.stream.manifest_v1 import Manifest, SentRoute
+from mimic_ros.stream.streams import MessageStream, Streams, Timed
 from mimic_ros.stream.tf_tree import TfTree
+from mimic_ros.util.errors import MimicError
+
+
+class Request(NamedTuple):
+    """How to read a bag."""
+
+    rig: Rig
+    poses: Track | None = None  # In place of the bag's own.
+    lossy: bool = False  # Whether raw images may become JPEG.
+    sending: bool = False  # A name in the rig that the bag lacks is then one to send under.
+    live: bool = False  # It is a journal, in which any sensor may be missing for a while.
+
+
+class Declared(NamedTuple):
+    """What the manifest says of a sensor."""
+
+    sensor: Sensor  # With no frames or poses.
+    route: SentRoute
+    usual_flags: dict[str, Any]
+    frameless: bool
+
+
+@dataclass(eq=False)
+class Binding:
+    """A sensor with its stream. What the rig `stated` overrules what the manifest `declared`."""
+
+    kind: SensorType
+    name: str
+    stated: SensorRig
+    stream: MessageStream | None
+    declared: Declared | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
     """A stamp is `shift` after its instant, and an instant is `origin` after its timestamp."""
 
+    request: Request
     streams: Streams
-    tree: TfTree
-    rig: Rig
     findings: Findings
-    payloads: Payloads
+    tree: TfTree
+    manifest: Manifest | None
+    bindings: list[Binding]
     origin: int
-    shift: int = 0
-    complete: Window = ALWAYS  # Beyond these stamps, an excerpt has loose ends.
+    shift: int
+    complete: Window  # Outside these stamps, a part of a bag may lack messages.
+
+    @property
+    def rig(self) -> Rig:
+        """The user's rig."""
+        return self.request.rig
 
     @property
     def zero(self) -> int:
@@ -32,13 +71,31 @@ class Context:
         return self.origin + self.shift
 
     def count(self, stamps: Integers) -> int:
-        """How many stamps there are, not counting loose ends."""
-        return int(((stamps >= self.complete.start) & (stamps < self.complete.end)).sum())
+        """How many of these stamps lie where nothing of the bag is missing."""
+        return int(self.complete.holds(stamps).sum())
 
-    def timestamps(self, stamps: Integers) -> list[float]:
-        """Stamps as the scene's seconds."""
-        seconds: list[float] = to_seconds(stamps - self.zero).tolist()
-        return seconds
+    def sent_topic(self, key: str) -> str | None:
+        """The topic that the manifest gives for a key of the rig's `topics`."""
+        return getattr(self.manifest.wiring.topics, key, None) if self.manifest else None
+
+    def chosen_topic(self, key: str) -> str | None:
+        """The topic that the rig states, if the bag has it and it is not just the manifest's own."""
+        topic = self.rig.topics.get(key)
+        return topic if topic != self.sent_topic(key) and self.streams.has(topic) else None
+
+    def require_stated(self, key: str, source: str) -> None:
+        """Refuse to take from another topic what the rig expects on one that the bag lacks."""
+        topic = self.rig.topics.get(key, source)
+        if topic != source and not self.request.sending:
+            raise MimicError(
+                f"topics.{key}: nothing on {topic} can be used; remove the key to take {source}"
+            )
+
+    def frame_of(self, binding: Binding, found: str) -> str:
+        """The TF frame that places a sensor: the rig's, unless that is only a name to send under."""
+        stated = binding.stated.frame
+        renames = (self.request.sending or binding.declared) and stated not in self.tree.frames()
+        return stated if stated and not renames else found
 
 
 @dataclass(eq=False)
@@ -56,9 +113,23 @@ class Ego:
 
 @dataclass(eq=False)
 class Found:
-    """A sensor, the rig entry that leads to it, and the stream that it came from."""
+    """A sensor, and the rig entry that sends it as it came."""
 
     sensor: Sensor
     entry: SensorRig
-    stream: Timed | None = None
-    topics: list[str] = field(default_factory=list)
+    binding: Binding
+    topics: list[str]  # All that it is made of, its frames' first.
+
+
+@dataclass(eq=False)
+class Draft:
+    """The scene as far as the kinds have read it, with what its rig.yaml needs."""
+
+    ego: Ego = field(default_factory=Ego)
+    given_poses: Track | None = None  # They replace the ego's once all else is placed.
+    sensors: list[Found] = field(default_factory=list)
+    actors: list[Actor] = field(default_factory=list)
+    lights: Payload | None = None
+    topics: dict[str, str] = field(default_factory=dict)
+    sections: dict[str, Any] = field(default_factory=dict)
+    held_links: set[tuple[str, str]] = field(default_factory=set)  # TF parents and children.

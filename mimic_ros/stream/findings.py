@@ -1,17 +1,41 @@
-"""What was taken from a bag, what was left and why, and what is missing."""
+"""What was taken from a bag, what was skipped and why, and what is missing."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
 
-from mimic_ros.bag.received import Channel
-from mimic_ros.util.errors import Fault, counted
+from mimic_ros.bag.channels import ROS_ENCODINGS, Channel
+from mimic_ros.util.errors import DamagedError, Fault, UnsupportedError, counted
 
-# Reasons for leaving a topic that are found in more than one place.
-EXCLUDED = "excluded by the rig"
-UNSELECTED = "not among --sensors"
-DERIVED = "derived from other topics"
-VIDEO = "a video stream; republish it as images"
+MOST_DAMAGE = 0.01  # A stream that loses a larger share fails the job.
+
+
+class Outcome(str, Enum):
+    """What became of a topic."""
+
+    TAKEN = "taken"  # All that it holds is in the scene.
+    USED = "used"  # The scene holds part of it.
+    REPEATED = "repeated"  # It only says again what other topics do.
+    DERIVED = "derived"  # Another form of a sensor, or a stack's output.
+    EXCLUDED = "excluded"  # By the user's rig or options.
+    UNUSED = "unused"
+    EMPTY = "empty"
+
+
+class Verdict(NamedTuple):
+    """An outcome, with what the topic became or why it did not."""
+
+    outcome: Outcome
+    detail: str
+
+
+EXCLUDED = Verdict(Outcome.EXCLUDED, "excluded by the rig")
+UNSELECTED = Verdict(Outcome.EXCLUDED, "not among --sensors")
+REPEATED = Verdict(Outcome.REPEATED, "derived from other topics")
+VIDEO = Verdict(Outcome.UNUSED, "a video stream; republish it as images")
+_IN_THE_SCENE = (Outcome.TAKEN, Outcome.USED)
 
 
 @dataclass(frozen=True)
@@ -23,82 +47,154 @@ class TopicFinding:
     messages: int
     taken: bool
     detail: str
+    outcome: Outcome
 
 
 class Findings:
     """Collects as the assembler decides."""
 
     def __init__(self) -> None:
+        self.channels: list[Channel] = []
         self.missing: list[str] = []
-        self.incomplete = False
+        self.incomplete = False  # The bag ends early, or lacks files.
+        self.damaged_parts = False
+        self.lacks_details = False  # A bag of ours lacks some that its scene needs.
+        self.failures: list[Fault] = []
+        self.read: Counter[str] = Counter()  # How many messages of each topic were looked at.
         self._notes: list[str] = []
-        self._verdicts: dict[str, tuple[bool, str]] = {}
+        self._verdicts: dict[str, Verdict] = {}
+        self._partial: set[str] = set()
         self._damage: Counter[str] = Counter()
         self._first_damage: dict[str, str] = {}
+        self._unsupported: dict[str, str] = {}
 
-    def take(self, topic: str, use: str) -> None:
-        """Say what a topic became."""
-        self._verdicts[topic] = True, use
+    def take(self, topic: str, use: str, *, whole: bool = True) -> None:
+        """Say what a topic became, and whether the scene then holds all of it."""
+        self._verdicts[topic] = Verdict(Outcome.TAKEN if whole else Outcome.USED, use)
 
-    def skip(self, topic: str, reason: str) -> None:
+    def skip(self, topic: str, reason: Verdict | str) -> None:
         """Say why a topic is not used, unless something has been said of it already."""
-        self._verdicts.setdefault(topic, (False, reason))
+        self._verdicts.setdefault(
+            topic, Verdict(Outcome.UNUSED, reason) if isinstance(reason, str) else reason
+        )
 
-    def withdraw(self, topic: str, reason: str) -> None:
+    def withdraw(self, topic: str, reason: Verdict) -> None:
         """Say why a topic is not used after all."""
-        self._verdicts[topic] = False, reason
+        self._verdicts[topic] = reason
 
     def decided(self, topic: str) -> bool:
-        """Whether a topic has been taken or left."""
+        """Whether a topic has been taken or skipped."""
         return topic in self._verdicts
 
-    def skipped(self) -> list[str]:
-        """The topics that have been left so far."""
-        return [topic for topic, (taken, _) in self._verdicts.items() if not taken]
+    def is_used(self, topic: str) -> bool:
+        """Whether the scene holds anything of a topic."""
+        return topic in self._verdicts and self._verdicts[topic].outcome in _IN_THE_SCENE
 
     def note(self, line: str) -> None:
         """Say something that a user should know."""
         self._notes.append(line)
 
-    def damaged(self, topic: str, cause: object) -> None:
-        """Count a message that could not be read."""
-        self._damage[topic] += 1
-        self._first_damage.setdefault(topic, str(cause))
+    def partly(self, topic: str) -> None:
+        """Say that the scene lacks part of a topic that it takes."""
+        self._partial.add(topic)
 
-    def errors(self) -> list[Fault]:
-        """Streams that lost too much to damage."""
-        return []
+    def damaged(self, topic: str, cause: DamagedError | str, count: int = 1) -> None:
+        """Count messages that could not be read."""
+        self.partly(topic)
+        if isinstance(cause, UnsupportedError):
+            self._unsupported.setdefault(topic, cause.cause)
+        elif count:
+            self._damage[topic] += count
+            self._first_damage.setdefault(topic, cause if isinstance(cause, str) else cause.cause)
 
-    def damage(self) -> list[str]:
-        """One line for each topic with damaged messages."""
-        return [
-            f"{topic}: {counted(count, 'damaged message')} skipped; the first {self._first_damage[topic]}"
-            for topic, count in self._damage.items()
-        ]
+    def absorb(self, other: "Findings") -> None:
+        """Add the findings of another part of the same bag."""
+        # Of notes that differ only in their numbers, the first stays.
+        told = {re.sub(r"[\d,.]+", "", line) for line in self._notes}
+        self._notes += [line for line in other._notes if re.sub(r"[\d,.]+", "", line) not in told]
+        self.missing += [line for line in other.missing if line not in self.missing]
+        self._verdicts |= {
+            topic: each for topic, each in other._verdicts.items() if not self.is_used(topic)
+        }
+        self._partial |= other._partial
+        self._damage += other._damage
+        self.read += other.read
+        self._first_damage = other._first_damage | self._first_damage
+        self._unsupported |= other._unsupported
 
     def notes(self) -> list[str]:
         """Every note, once."""
-        return list(dict.fromkeys([*self.damage(), *self._notes]))
+        damage = [
+            f"{topic}: {counted(count, 'damaged message')} skipped; the first {self._first_damage[topic]}"
+            for topic, count in self._damage.items()
+        ]
+        unsupported = [f"{topic}: {cause}" for topic, cause in self._unsupported.items()]
+        return list(dict.fromkeys([*damage, *unsupported, *self._notes]))
 
-    def topics(self, channels: Iterable[Channel]) -> list[TopicFinding]:
+    def errors(self) -> list[Fault]:
+        """The streams that lost too much to damage."""
+        faults = list(self.failures)
+        for channel in self.channels:
+            lost, total = (
+                channel.lost + self._damage[channel.topic],
+                channel.lost + self.read[channel.topic],
+            )
+            wanted = channel.need and self._verdict(channel).outcome in (
+                *_IN_THE_SCENE,
+                Outcome.UNUSED,
+            )
+            if wanted and lost > MOST_DAMAGE * total:
+                problem = f"lost {lost:,} of {counted(total, 'message')} to damage; restore the bag from a copy"
+                faults.append(Fault(channel.topic, problem))
+        return faults
+
+    def topics(self) -> list[TopicFinding]:
         """A finding for every topic of the bag."""
         return [
-            TopicFinding(each.topic, each.type, each.count, *self._verdict(each))
-            for each in sorted(channels, key=lambda channel: channel.topic)
+            TopicFinding(
+                each.topic, each.type, each.count, outcome in _IN_THE_SCENE, detail, outcome
+            )
+            for each in sorted(self.channels, key=lambda channel: channel.topic)
+            for outcome, detail in [self._verdict(each)]
         ]
 
-    def _verdict(self, channel: Channel) -> tuple[bool, str]:
+    def _verdict(self, channel: Channel) -> Verdict:
+        topic = channel.topic
         if not channel.count:
-            return False, "no messages"
-        if channel.encoding not in ("cdr", "ros1"):
-            return False, f"encoded as {channel.encoding or 'nothing known'}, not as ROS messages"
-        if self._damage[channel.topic] >= channel.count:
-            return False, "every message is damaged"
-        if channel.topic in self._verdicts:
-            return self._verdicts[channel.topic]
-        words = f"{channel.topic} {channel.type}".lower()
-        if "ffmpeg" in words or "video" in words or "theora" in words:
-            return False, VIDEO
-        if "packet" in words or "velodynescan" in words or "livox" in channel.type:
-            return False, "a driver's own format; run the driver on it to get PointCloud2"
-        return False, "a scene has no place for it"
+            return (
+                Verdict(Outcome.UNUSED, "every message is damaged")
+                if channel.lost
+                else Verdict(Outcome.EMPTY, "no messages")
+            )
+        if channel.encoding not in ROS_ENCODINGS:
+            return Verdict(
+                Outcome.UNUSED,
+                f"encoded as {channel.encoding or 'nothing known'}, not as ROS messages",
+            )
+        if self._damage[topic] >= channel.count:
+            return Verdict(Outcome.UNUSED, "every message is damaged")
+        if topic in self._unsupported and not self.is_used(topic):
+            return Verdict(Outcome.UNUSED, self._unsupported[topic])
+        verdict = self._verdicts.get(topic) or unread_verdict(topic, channel.type)
+        is_partial = verdict.outcome is Outcome.TAKEN and topic in self._partial
+        return verdict._replace(outcome=Outcome.USED) if is_partial else verdict
+
+
+def unread_verdict(topic: str, kind: str) -> Verdict:
+    """Why a topic of a type that no kind of data claims is skipped."""
+    words = f"{topic} {kind}".lower()
+    if "ffmpeg" in words or "video" in words or "theora" in words:
+        return VIDEO
+    if "packet" in words or "velodynescan" in words or "livox" in kind:
+        return Verdict(
+            Outcome.UNUSED, "a driver's own format; run the driver on it to get PointCloud2"
+        )
+    return Verdict(Outcome.UNUSED, "a scene has no place for it")
+
+
+def carries_sensor_data(topic: str, kind: str) -> bool:
+    """Whether a topic's name and type say that a sensor measured it."""
+    is_standard = kind.startswith(("sensor_msgs/", "radar_msgs/")) and not kind.endswith(
+        ("/Joy", "/CameraInfo")
+    )
+    return is_standard or unread_verdict(topic, kind) != unread_verdict("", "")

@@ -5,14 +5,24 @@ from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from mimic_ros.rig import resolver
+from mimic_ros.rig.resolver import Wiring
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
 from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
-from mimic_ros.stream.manifest_v1 import ActorRecord, Details, Manifest
+from mimic_ros.stream.manifest_v1 import (
+    ActorRecord,
+    Details,
+    Manifest,
+    SentFrames,
+    SentRoute,
+    SentTopics,
+    SentWiring,
+)
 from mimic_ros.util.errors import DamagedError, Fault, MimicError
 from mimic_ros.util.structs import read_struct
 
@@ -21,7 +31,7 @@ DETAILS = Topic(resolver.DETAILS, types.STRING)
 
 _IN_THE_MESSAGE = ("filepath", "timestamp", "height")
 T = TypeVar("T")
-_NO_ROWS = slice(0)
+_NO_ROWS = np.empty(0, np.int64)  # Unlike an empty slice, it keeps no array alive.
 _encoder = msgspec.json.Encoder(enc_hook=lambda array: array.tolist())
 
 
@@ -51,7 +61,7 @@ def scene_constants(scene: Scene) -> Scene:
 
 
 def actor_record(index: int, frame: str, id_text: str, actor: Actor) -> ActorRecord:
-    """What the way home needs besides the actor's transforms."""
+    """What a round trip needs besides the actor's transforms."""
     return ActorRecord(
         index=index,
         frame=frame,
@@ -102,7 +112,9 @@ def decode_manifest(text: str) -> Manifest:
         or abs(manifest.shift_ns) > 2**61
         or len(manifest.rear_axle) != 3
     ):
-        raise DamagedError("contradicts itself")
+        raise DamagedError(
+            "has lists of unequal length, a shift beyond 2038, or a rear_axle that is not x, y, z"
+        )
     return manifest
 
 
@@ -113,3 +125,12 @@ def checked(kind: type[T], content: object) -> T:
     if faults:
         raise DamagedError(f"is not the JSON that we write ({faults[0]})")
     return result
+
+
+def sent_wiring(wiring: Wiring) -> SentWiring:
+    """The topics and frames, as the manifest states them."""
+    return SentWiring(
+        frames=SentFrames(**asdict(wiring.frames)),
+        topics=msgspec.convert(wiring.topics.by_key(), SentTopics),
+        routes=msgspec.convert(wiring.routes, list[SentRoute], from_attributes=True),
+    )

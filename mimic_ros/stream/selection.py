@@ -18,6 +18,11 @@ def window_of(options: WindowOptions, source: object, first: int, last: int) -> 
     return Window(start if options.start else -FOREVER, min(end, FOREVER))
 
 
+def offsets_of(options: WindowOptions) -> Window:
+    """The window for a source whose first instant is 0."""
+    return window_of(options, "", 0, FOREVER)
+
+
 def chosen_sensors(wanted: Names | None, source: object, scene: Scene) -> list[bool]:
     """For each sensor, whether it is wanted, by its name or by the token made of that."""
     names = list(zip([each.name for each in scene.sensors], sensor_tokens(scene), strict=True))

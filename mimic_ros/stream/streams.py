@@ -1,14 +1,24 @@
 """What the collector has gathered: one stream for each thing that was said over time."""
 
+import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
-from mimic_ros.bag.received import Channel, Excerpt, Load
+import numpy as np
+from numpy.typing import NDArray
+
+from mimic_ros.bag.channels import Channel
+from mimic_ros.bag.messages import Messages
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.track import Track, pose_rows, usable_track
-from mimic_ros.kinds.camera.messages import ImageShape
+from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.formats.calibration import Calibration
 from mimic_ros.stream.manifest_v1 import ActorRecord, Details, Manifest
+from mimic_ros.util.errors import DamagedError
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -24,14 +34,36 @@ class Timed:
         return len(self.stamps)
 
 
-@dataclass(eq=False)
-class Bulk(Timed):
-    """Messages that have not been read beyond their start. Only images have more than a frame."""
+class Shape(NamedTuple):
+    """What the start of a message says. `encoding` is also a compressed image's `format`."""
 
-    shapes: list[ImageShape]
-    loads: list[Load]
-    ranks: Integers
+    frame: str = ""
+    encoding: str = ""
+    width: int = 0  # Of an image; 0 for a compressed one that is neither PNG nor JPEG.
+    height: int = 0
+    fields: tuple[str, ...] = ()  # Of a cloud.
+
+
+@dataclass(eq=False)
+class MessageStream(Timed):
+    """Messages that have not been read beyond their start."""
+
+    messages: Messages
+    shapes: list[Shape]  # Each distinct one.
+    shape_numbers: NDArray[Any]  # For each message.
     written_stamps: Integers  # As in the messages, whatever becomes of `stamps`.
+
+    @cached_property
+    def usual_shape(self) -> Shape:
+        """The most frequent shape."""
+        return self.shapes[int(np.bincount(self.shape_numbers).argmax())]
+
+    def decoded(self, row: int, decode: Callable[[Bytes], T]) -> T:
+        """One whole message."""
+        try:
+            return decode(self.messages.load(row))
+        except struct.error:
+            raise DamagedError(f"is not a whole {self.type}") from None
 
 
 @dataclass(eq=False)
@@ -42,6 +74,11 @@ class Series(Timed):
     child: str
     values: Floats
     static: bool = False
+
+    @cached_property
+    def constant(self) -> bool:
+        """Whether it is static, or is a static transform that is repeated on /tf."""
+        return self.static or bool((self.values == self.values[0]).all())
 
     def pose_rows(self) -> Integers:
         """The rows that `track` keeps."""
@@ -67,24 +104,32 @@ class Streams:
     """Everything in a bag that can become part of a scene."""
 
     channels: list[Channel]
-    bulks: dict[str, Bulk] = field(default_factory=dict)
+    by_topic: dict[str, MessageStream] = field(default_factory=dict)
     series: list[Series] = field(default_factory=list)
     links: list[Series] = field(default_factory=list)
     calibrations: dict[str, list[Calibrated]] = field(default_factory=dict)
     manifests: list[Manifest] = field(default_factory=list)
-    frame_details: dict[tuple[str, int, int], Details] = field(default_factory=dict)
+    frame_details: dict[str, dict[tuple[int, int], Details]] = field(
+        default_factory=dict
+    )  # By topic, then stamp and repeat.
     actors: dict[str, ActorRecord] = field(default_factory=dict)
-    lives: dict[str, tuple[int, int]] = field(default_factory=dict)  # When each was told of.
+    lives: dict[str, tuple[int, int]] = field(
+        default_factory=dict
+    )  # The first and last stamps of each actor's records.
     # By attribute and owner: stamps, and three numbers for each.
     velocities: dict[tuple[str, str], tuple[Any, Any]] = field(default_factory=dict)
-    excerpt: Excerpt | None = None
+    is_part: bool = False  # Of a longer bag.
 
     def count(self, stream: Timed) -> int:
         """How many messages a stream has in the whole bag."""
-        if self.excerpt is None:
+        if not self.is_part:
             return len(stream)
         return sum(each.count for each in self.channels if each.topic == stream.topic)
 
     def busiest(self, topic: str) -> Series | None:
         """The series of a topic. One that changes its frames has several."""
         return max((each for each in self.series if each.topic == topic), key=len, default=None)
+
+    def has(self, topic: str | None) -> bool:
+        """Whether the bag has messages on a topic."""
+        return any(each.topic == topic and each.count for each in self.channels)

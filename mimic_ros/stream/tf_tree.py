@@ -30,11 +30,6 @@ def is_world_name(frame: str) -> bool:
     return frame.rpartition("/")[2].lower() in _WORLD_NAMES
 
 
-def is_constant(link: Series) -> bool:
-    """Whether a link is static, or is a static one that is repeated on /tf."""
-    return link.static or bool((link.values == link.values[0]).all())
-
-
 @dataclass(frozen=True, eq=False)
 class Edge:
     """A frame's link to its one parent. A constant edge holds at every instant."""
@@ -49,9 +44,8 @@ class TfTree:
 
     def __init__(self, links: Sequence[Series], findings: Findings) -> None:
         self.edges: dict[str, Edge] = {}
-        for link in sorted(
-            links, key=lambda link: (is_constant(link), not link.static, -len(link))
-        ):
+        self.used: set[Series] = set()  # The links that a lookup has gone through.
+        for link in sorted(links, key=lambda link: (link.constant, not link.static, -len(link))):
             if link.child in self.edges:
                 if (kept := self.edges[link.child].link).frame != link.frame:
                     findings.note(
@@ -69,7 +63,7 @@ class TfTree:
             return
         if link.static and not agree(track.poses, track.poses[-1]).all():
             findings.note(f"the static transform of {link.child} changes; the last one is used")
-        self.edges[link.child] = Edge(link, track, is_constant(link))
+        self.edges[link.child] = Edge(link, track, link.constant)
 
     def chain(self, frame: str) -> list[str]:
         """The frame and its ancestors."""
@@ -117,6 +111,7 @@ class TfTree:
         for edges in path or ([], []):
             total = None
             for edge in edges:
+                self.used.add(edge.link)
                 poses = edge.track.poses[-1]
                 if not edge.constant:
                     poses, edge_known = edge.track.at(instants)

@@ -80,3 +80,7 @@ def require_choice(option: str, value: str, choices: object) -> None:
     """Refuse a value that is not among those of a `Literal`."""
     if value not in get_args(choices):
         raise UsageError(f"{option} is {value!r}; {suggestion(str(value), get_args(choices))}")
+
+
+class UnsupportedError(DamagedError):
+    """A message that is whole, but in a form that we do not read."""

@@ -7,7 +7,7 @@ mappings, or any objects that have the struct's attribute names.
 import math
 import os
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -30,13 +30,13 @@ class UnfitError(Exception):
     """A value does not fit its attribute. The message says why and what would fit."""
 
 
-def read_struct(kind: type[T], data: object, faults: list[Fault]) -> T:
+def read_struct(kind: type[T], data: object, faults: list[Fault], place: str = "") -> T:
     """`data` as a `kind`. A faulty value becomes None or an empty list, so checks can go on.
 
     An attribute annotated `Meta(extra={"read": function})` is read by that function, and one
     with `Meta(extra={"alias": name})` is also found under that name.
     """
-    return cast("T", _root_reader(kind)(data, "", faults))  # type: ignore[arg-type]
+    return cast("T", _root_reader(kind)(data, place, faults))  # type: ignore[arg-type]
 
 
 @cache
@@ -153,7 +153,7 @@ def _scalar_reader(info: inspect.Type) -> Callable[[Any], Any]:
         inspect.BoolType: truth,
         inspect.StrType: text,
         inspect.AnyType: _json_value,
-        inspect.CustomType: _path,
+        inspect.CustomType: path_from,
     }
     return readers[type(info)]
 
@@ -196,6 +196,11 @@ def _choice(value: object, choices: dict[str, str]) -> str:
     raise UnfitError(f"is {reprlib.repr(value)}; {suggestion(str(words[-1]), choices.values())}")
 
 
+def one_of(value: object, choices: Iterable[str]) -> str:
+    """The choice that `value` is, whatever its case."""
+    return _choice(value, {_plain(choice): choice for choice in choices})
+
+
 def truth(value: object) -> bool:
     """`value` as true or false, however that was typed."""
     if (found := _TRUTHS.get(str(value).strip().lower())) is None:
@@ -215,7 +220,8 @@ def text(value: object) -> str:
         raise UnfitError(expected("valid Unicode", value)) from None
 
 
-def _path(value: object) -> Path:
+def path_from(value: object) -> Path:
+    """`value` as the path of a file."""
     if isinstance(value, Path):
         return value
     if not isinstance(value, str | os.PathLike) or not value or "\0" in os.fspath(value):

@@ -158,7 +158,10 @@ class Previewer:
             project(cloud),
             (cloud[:, 2] - np.percentile(cloud[:, 2], 5)) / 6 if len(cloud) else cloud[:, 2],
         )
-        route = project(stage.ego.poses[:: len(stage.ego) // 20_000 + 1, :3])
+        shown = stage.ego[:: len(stage.ego) // 20_000 + 1]
+        route = np.insert(
+            project(shown.poses[:, :3]), np.flatnonzero(shown.dropouts) + 1, np.nan, 0
+        )
         lines(
             panel,
             np.where(

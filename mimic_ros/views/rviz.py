@@ -8,11 +8,11 @@ import yaml
 
 from mimic_ros.convert.timeline import Timeline
 from mimic_ros.kinds.camera.camera_info import ros_model
-from mimic_ros.kinds.sensor_feed import SensorFeed
 from mimic_ros.rig.resolver import COMPRESSED, info_topic_beside
 from mimic_ros.ros import types
 from mimic_ros.scene.formats.ply import read_ply
 from mimic_ros.scene.model import Camera
+from mimic_ros.stream.sensor_feed import SensorFeed
 from mimic_ros.util.errors import MimicError
 
 TITLE = "# An RViz 2 layout from mimic_ros.\n"

@@ -1,6 +1,9 @@
 import shutil
 import sqlite3
+import subprocess
+import sys
 import tracemalloc
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,6 +17,9 @@ from helpers.containers import as_ros1, official_mcap, ros1_bag
 from helpers.drafts import ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
 from mimic_ros import MimicError, bag_to_scene, load_scene, source_info
+from mimic_ros.bag.channels import Need
+from mimic_ros.bag.open_files import open_file
+from mimic_ros.bag.reader import BagReader
 from mimic_ros.ros import types
 
 TIMES = np.arange(10) / 5
@@ -170,3 +176,128 @@ def test_damage_anywhere_gives_a_scene_or_one_line(tmp_path_factory, data):
     except MimicError as error:
         assert str(error).startswith(str(path))  # noqa: PT017
     assert {each.name for each in foreign.folder.iterdir()} <= {"a.mcap", "out"}
+
+
+@pytest.mark.parametrize(
+    "fields", [{"width": 9999}, {"data": np.zeros(5, np.uint8)}, {"point_step": 2}]
+)
+@pytest.mark.parametrize(("damaged", "status"), [(2, 0), (3, 1), (197, 1)])
+def test_a_stream_that_loses_over_a_hundredth_fails_with_its_output_kept(
+    foreign, tmp_path, cli, fields, damaged, status
+):
+    for index in range(200):
+        foreign.cloud(at=index / 10, **fields if 0 < index <= damaged else {})
+    bag = foreign.write()
+    assert source_info(bag).sensors[0].frames == 200 - damaged
+    got, text, _ = cli("to-scene", bag, tmp_path / "out")
+    assert (got, f"error: /lidar/points: lost {damaged} of 200" in text) == (status, bool(status))
+    assert len(load_scene(tmp_path / "out").sensors[0].lidar_pcds_data) == 200 - damaged
+    assert cli("to-bag", bag, tmp_path / "out.mcap")[0] == status
+    assert [cli("batch", "to-scene", bag, "--out", tmp_path / "many")[0] for _ in range(2)] == [
+        status
+    ] * 2
+
+
+@pytest.mark.parametrize("options", [{}, {"use_statistics": False}])
+def test_damaged_chunks_fail_and_a_cut_end_does_not(drive, tmp_path, cli, options):
+    path = official_mcap(
+        tmp_path / "a.mcap", drive.messages, compression=CompressionType.NONE, **options
+    )
+    content = bytearray(path.read_bytes())
+    path.write_bytes(content[: len(content) // 2])
+    assert cli("to-scene", path, tmp_path / "cut")[0] == 0
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    assert cli("to-scene", path, tmp_path / "damaged")[0] == 1
+
+
+def test_an_empty_serialization_format_is_cdr(drive, tmp_path):
+    bag = drive.write(storage="sqlite3")
+    with sqlite3.connect(bag / "bag.db3") as database:
+        database.execute("UPDATE topics SET serialization_format = ''")
+    assert assert_whole(bag, tmp_path / "out") == TIMES.tolist()
+
+
+def test_a_database_with_a_log_is_read_whole_with_nothing_written_beside_it(drive, tmp_path):
+    live, copy = drive.write(storage="sqlite3") / "bag.db3", tmp_path / "copy"
+    with closing(sqlite3.connect(live, isolation_level=None)) as database:
+        database.executescript(
+            "CREATE TABLE late AS SELECT * FROM messages WHERE id > 9; DELETE FROM messages WHERE id > 9"
+        )
+        database.executescript("PRAGMA journal_mode = WAL; INSERT INTO messages SELECT * FROM late")
+        shutil.copytree(live.parent, copy, ignore=shutil.ignore_patterns("*-shm"))
+    before = {each.name: each.read_bytes() for each in copy.iterdir()}
+    assert before["bag.db3-wal"]
+    assert assert_whole(copy, tmp_path / "out") == TIMES.tolist()
+    assert {each.name: each.read_bytes() for each in copy.iterdir()} == before
+
+
+def test_xcdr2_is_called_unsupported(drive):
+    drive.image()
+    drive.messages[-1] = (*drive.messages[-1][:3], b"\0\7" + drive.messages[-1][3][2:])
+    drive.convert()
+    assert "XCDR2, which is not supported" in drive.topics["/cam/image_raw"].detail
+    assert "damaged" not in drive.said
+
+
+def test_a_file_that_metadata_does_not_list_is_not_read_twice(drive):
+    bag = drive.write()
+    shutil.copy(bag / "bag.mcap", bag / "copy.mcap")
+    info = source_info(bag)
+    assert (info.sensors[0].frames, "copy.mcap is not read" in info.notes[0]) == (10, True)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_many_files_need_few_descriptors_and_no_room_in_tmpdir(foreign, tmp_path, packed):
+    (folder := tmp_path / "split").mkdir()
+    for number in range(120):
+        foreign.cloud(at=number)
+        file = official_mcap(folder / f"part_{number}.mcap", foreign.messages[-1:])
+        if packed:
+            file.with_suffix(".mcap.zstd").write_bytes(zstandard.compress(file.read_bytes()))
+            file.unlink()
+    program = (
+        "import resource, sys, tempfile, mimic_ros; tempfile.tempdir = '/no/room';"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64));"
+        "print(mimic_ros.bag_to_scene(*sys.argv[1:]).info.sensors[0].frames)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", program, folder, tmp_path / "out"])
+        == b"120\n"
+    )
+
+
+def test_a_packed_file_can_be_read_in_any_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("mimic_ros.bag.open_files._KEPT_BEHIND", 3000)
+    monkeypatch.setattr("mimic_ros.bag.compression._PIECE", 1000)
+    random = np.random.default_rng(0)
+    (path := tmp_path / "a.zstd").write_bytes(zstandard.compress(content := random.bytes(50_000)))
+    file = open_file(path)
+    for start, size in random.integers(0, (52_000, 9000), (100, 2)).tolist():
+        assert file.length(start) == min(start, len(content))
+        assert file.read(start, size) == content[start : start + size]
+
+
+@given(
+    st.lists(st.sampled_from([0, 1, 30, 2000, 4074, 4075, 16_300, 16_400, 70_000]), max_size=30),
+    st.booleans(),
+)
+def test_messages_of_any_size_are_found_where_the_mcap_package_put_them(
+    tmp_path_factory, sizes, chunked
+):
+    sent = [("/a", types.STRING, index, bytes([index]) * size) for index, size in enumerate(sizes)]
+    options = {"compression": CompressionType.NONE, "use_chunking": chunked, "enable_crcs": False}
+    path = official_mcap(tmp_path_factory.mktemp("sizes") / "a.mcap", sent, **options)
+    reader = BagReader(path, [path], lambda _: Need.START)
+    got = [
+        (
+            bytes(each.start_of(row)),
+            bytes(reader.store.load(each.addresses.item(row), each.sizes.item(row))),
+        )
+        for _, each in reader.batches()
+        for row in range(len(each))
+    ]
+    assert [whole for _, whole in got] == [each[3] for each in sent]
+    assert all(
+        whole.startswith(start) and len(start) >= min(len(whole), 2048) for start, whole in got
+    )

@@ -1,7 +1,9 @@
+import re
 import signal
 import subprocess
 import time
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,7 +12,7 @@ from helpers.compare import assert_same_scene
 from helpers.drafts import LOOKING_FORWARD, driving, ply_points, some_pixels, some_points
 from helpers.everything import use_everything
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
-from mimic_ros import bag_to_scene, load_scene, scene_to_bag
+from mimic_ros import bag_to_scene, load_scene, scene_to_bag, source_info
 from mimic_ros.ros import types
 
 TRIGGER = "std_srvs/srv/Trigger"
@@ -245,3 +247,67 @@ def test_a_dry_run_lists_rates_what_is_missing_and_the_disk(graph, tmp_path):
         for part in ("20.0 Hz", "cameras.cam.calibration", "lidars.lidar.mounting", "minutes")
     )
     assert not (tmp_path / "out").exists()
+
+
+def test_topics_are_chosen_by_what_arrives_and_all_others_are_listed(graph, tmp_path):
+    kinds = {
+        "/cam/image_raw/compressed": types.COMPRESSED_IMAGE,
+        "/lidar/points": types.CLOUD,
+        "/rear/points_undistorted": types.CLOUD,
+        "/cam/image_raw": types.IMAGE,
+    }
+    publishers, maker = (
+        {topic: graph.publisher(topic, kind) for topic, kind in kinds.items()},
+        Foreign(None),
+    )
+    markers = graph.publisher("/markers", types.MARKERS)
+    recorder = graph.cli("record", tmp_path / "out")
+    graph.until(lambda: all(each.get_subscription_count() for each in publishers.values()))
+    graph.spin(0.3)
+    for at in np.arange(30) / 20:
+        maker.compressed(
+            "/cam/image_raw/compressed", at, cv2.imencode(".png", some_pixels())[1].tobytes()
+        )
+        maker.cloud(at=at), maker.cloud("/rear/points_undistorted", at, frame="rear")
+        for topic, _, _, data in maker.messages[-3:]:
+            publishers[topic].publish(data)
+        graph.spin(0.05)
+    recorder.popen.send_signal(signal.SIGINT)
+    assert re.search(r"/markers +not recorded", graph.finish(recorder))
+    assert not markers.get_subscription_count()
+    assert [each.frames for each in source_info(tmp_path / "out").sensors] == [30, 30, 30]
+
+
+def test_a_strict_dry_run_fails_if_a_sensor_would_be_lost(graph, tmp_path):
+    driver, lost = Driver(graph), graph.publisher("/broken/points", types.CLOUD)
+    driver.mount()
+    for expected in (0, 1):
+        recorder = graph.cli("record", tmp_path / "out", "--dry-run", "--strict", "--duration", "3")
+        driver.matched()
+        while recorder.popen.poll() is None:
+            driver.maker.info()
+            driver.drive(1)
+            if expected:
+                driver.maker.cloud("/broken/points", width=999)
+                lost.publish(driver.maker.messages.pop()[3])
+        assert ("the sensor on /broken/points" in graph.finish(recorder, expected)) == bool(
+            expected
+        )
+
+
+def test_the_rigs_actors_take_the_place_of_the_players_ground_truth(graph, demo_scene, tmp_path):
+    (rig := tmp_path / "rig.yaml").write_text("topics: {actors: /detections}")
+    detections, maker = graph.publisher("/detections", types.DETECTIONS), Foreign(None)
+
+    def detect(cloud):
+        stamp = cloud.header.stamp.sec * 10**9 + cloud.header.stamp.nanosec
+        maker.detections((stamp - ns(0)) / 1e9, [("seen", "car", LIDAR_MOUNT)])
+        detections.publish(maker.messages[-1][3])
+
+    graph.listen("/lidars/top/points", types.CLOUD, detect)
+    recorder = graph.cli("record", tmp_path / "out", "--config", rig)
+    graph.until(detections.get_subscription_count)
+    graph.finish(graph.cli("play", demo_scene))
+    recorder.popen.send_signal(signal.SIGINT)
+    graph.finish(recorder)
+    assert [each.id for each in load_scene(tmp_path / "out").actors] == ["seen"]

@@ -80,15 +80,15 @@ def write_demo(
 
 def _save_image(camera: model.Camera, rays: Floats, image: model.ImageData) -> None:
     pixels = sensors.photograph(camera, rays, image.timestamp)
-    image.filepath.write_bytes(
+    Path(str(image.filepath)).write_bytes(
         cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
     )
 
 
 def _save_clouds(lidar: model.Lidar, radar: model.Radar, index: int) -> None:
     cloud, scan = lidar.lidar_pcds_data[index], radar.radar_pcds_data[index]
-    write_ply(cloud.filepath, sensors.sweep(lidar, cloud.timestamp))
-    write_ply(scan.filepath, sensors.scan(radar, scan.timestamp))
+    write_ply(Path(str(cloud.filepath)), sensors.sweep(lidar, cloud.timestamp))
+    write_ply(Path(str(scan.filepath)), sensors.scan(radar, scan.timestamp))
 
 
 def _actor(number: int, body: street.Body, ticks: Floats) -> model.Actor:

@@ -2,7 +2,9 @@
 
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +12,24 @@ from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import compose
 from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.geometry.track import usable_track
-from mimic_ros.kinds.actors.messages import decode_detections
-from mimic_ros.kinds.payloads import read_message
-from mimic_ros.profiles.autoware.definitions import TRACKED_OBJECTS
-from mimic_ros.profiles.autoware.objects import decode_tracked_objects
-from mimic_ros.ros import types
+from mimic_ros.kinds.actors.messages import Sighting
+from mimic_ros.rig.model import DEFAULT_TOPICS, is_topic
+from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Actor
 from mimic_ros.scene.tracked import tracked_actor
-from mimic_ros.stream.context import Context, Ego
-from mimic_ros.stream.streams import Bulk
+from mimic_ros.stream.context import Context, Draft, Ego
+from mimic_ros.stream.streams import MessageStream
 from mimic_ros.stream.tf_tree import is_world_name
 from mimic_ros.util.errors import DamagedError, counted
 
-_DECODERS = {types.DETECTIONS: decode_detections, TRACKED_OBJECTS: decode_tracked_objects}
-ACTOR_TYPES = tuple(_DECODERS)
+
+class ActorDecoder(NamedTuple):
+    """A type of tracked boxes, and the key of the rig's `topics` that names a topic of it."""
+
+    type: str
+    decode: Callable[[Bytes], list[Sighting]]
+    topic_key: str
 
 
 @dataclass
@@ -34,43 +39,52 @@ class _Seen:
     labels: Counter[str] = field(default_factory=Counter)
 
 
-def find_actors(context: Context, ego: Ego) -> tuple[list[Actor], str | None]:
-    """The actors of the one topic that tracks them, and that topic."""
-    wanted, findings = context.rig.topics.actors, context.findings
-    bulks = [
+def find_actors(
+    context: Context, draft: Draft, decoders: Mapping[str, ActorDecoder], chosen: Collection[str]
+) -> str | None:
+    """Take the actors of the one topic that tracks them, among the `chosen` if there are any."""
+    findings, source = context.findings, None
+    streams = [
         each
-        for each in context.streams.bulks.values()
-        if each.type in _DECODERS and not findings.decided(each.topic)
+        for each in context.streams.by_topic.values()
+        if each.type in decoders and (each.topic in chosen or not findings.decided(each.topic))
     ]
-    bulks.sort(
+    streams.sort(
         key=lambda each: (
-            each.topic not in (wanted, context.rig.topics.tracked_objects),
+            each.topic not in chosen,
+            each.topic != DEFAULT_TOPICS["actors"],
             "track" not in each.topic,
             -context.streams.count(each),
             each.topic,
         )
     )
-    actors, source = [], None
-    for bulk in bulks:
-        if {"light", "lights", "signals"} & set(words(bulk.topic)) and bulk.topic != wanted:
-            findings.skip(bulk.topic, "traffic lights, which are taken only as OSI")
-        elif source:
+    for stream in streams:
+        topic, decoder = stream.topic, decoders[stream.type]
+        if {"light", "lights", "signals"} & set(words(topic)) and topic not in chosen:
+            findings.skip(topic, "traffic lights, which are taken only as OSI")
+        elif source or (chosen and topic not in chosen):
             findings.skip(
-                bulk.topic, f"the actors come from {source}; `topics: {{actors: TOPIC}}` chooses"
+                topic,
+                f"the actors come from {source or min(chosen)}; `topics: {{actors: TOPIC}}` chooses",
             )
-        elif actors := tracked_actors(context, bulk, ego):
-            findings.take(source := bulk.topic, counted(len(actors), "actor"))
-    return actors, source
+        elif actors := tracked_actors(context, stream, decoder.decode, draft.ego):
+            findings.take(source := topic, counted(len(actors), "actor"))
+            draft.actors = actors
+            if is_topic(topic):
+                draft.topics[decoder.topic_key] = topic
+    return source
 
 
-def tracked_actors(context: Context, bulk: Bulk, ego: Ego) -> list[Actor]:
+def tracked_actors(
+    context: Context, stream: MessageStream, decode: Callable[[Bytes], list[Sighting]], ego: Ego
+) -> list[Actor]:
     """An actor for each id, with its median size and its most frequent label."""
     seen: dict[str, _Seen] = defaultdict(_Seen)
-    for row in range(len(bulk)):
+    for row in range(len(stream)):
         try:
-            sightings = read_message(bulk, row, _DECODERS[bulk.type])
+            sightings = stream.decoded(row, decode)
         except DamagedError as error:
-            context.findings.damaged(bulk.topic, error)
+            context.findings.damaged(stream.topic, error)
             continue
         for sighting in sightings:
             each = seen[sighting.id]
@@ -79,36 +93,36 @@ def tracked_actors(context: Context, bulk: Bulk, ego: Ego) -> list[Actor]:
             each.labels[sighting.label] += 1
     nameless = seen.pop("", _Seen())
     if not seen:
-        context.findings.skip(bulk.topic, "its detections have no ids, so they are not tracks")
+        context.findings.skip(stream.topic, "its detections have no ids, so they are not tracks")
         return []
-    frames2world, known = _frames_in_world(context, bulk, ego)
+    frames2world, known = _frames_in_world(context, stream, ego)
     actors = [
         actor
         for name, each in seen.items()
-        if (actor := _actor(context, bulk, name, each, frames2world, known))
+        if (actor := _actor(context, stream, name, each, frames2world, known))
     ]
     total = sum(
-        context.count(bulk.stamps[np.array(each.rows, np.int64)])
+        context.count(stream.stamps[np.array(each.rows, np.int64)])
         for each in (nameless, *seen.values())
     )
     kept = (to_nanoseconds(actor.trajectory.timestamps) + context.zero for actor in actors)
     if not actors:
         context.findings.skip(
-            bulk.topic, f"nothing places its frame {bulk.shapes[0].frame!r} in the world"
+            stream.topic, f"nothing places its frame {stream.shapes[0].frame!r} in the world"
         )
     elif lost := total - sum(map(context.count, kept)):
+        context.findings.partly(stream.topic)
         context.findings.note(
-            f"{bulk.topic}: {counted(lost, 'detection')} left out, with no id or no pose, or repeated"
+            f"{stream.topic}: {counted(lost, 'detection')} left out, with no id or no pose, or repeated"
         )
     return actors
 
 
-def _frames_in_world(context: Context, bulk: Bulk, ego: Ego) -> tuple[Floats, Flags]:
-    poses, known = np.zeros((len(bulk), 7)), np.zeros(len(bulk), bool)
-    frames = np.array([shape.frame for shape in bulk.shapes], object)
-    for frame in set(frames):
-        rows: Integers = np.flatnonzero(frames == frame)
-        stamps = bulk.stamps[rows]
+def _frames_in_world(context: Context, stream: MessageStream, ego: Ego) -> tuple[Floats, Flags]:
+    poses, known = np.zeros((len(stream), 7)), np.zeros(len(stream), bool)
+    for number, (frame, *_) in enumerate(stream.shapes):
+        rows: Integers = np.flatnonzero(stream.shape_numbers == number)
+        stamps = stream.stamps[rows]
         world = ego.world or (frame if not len(ego.track) and is_world_name(frame) else "")
         poses[rows], known[rows] = context.tree.lookup(world, frame, stamps)
         if not known[rows].any():
@@ -119,13 +133,18 @@ def _frames_in_world(context: Context, bulk: Bulk, ego: Ego) -> tuple[Floats, Fl
 
 
 def _actor(
-    context: Context, bulk: Bulk, name: str, seen: _Seen, frames2world: Floats, known: Flags
+    context: Context,
+    stream: MessageStream,
+    name: str,
+    seen: _Seen,
+    frames2world: Floats,
+    known: Flags,
 ) -> Actor | None:
     rows, numbers = np.array(seen.rows), np.array(seen.numbers).reshape(-1, 10)
     kept = known[rows] & (np.abs(numbers) < 1e9).all(axis=1)
     rows, numbers = rows[kept], numbers[kept]
     numbers[~numbers[:, 3:7].any(axis=1), 6] = 1  # ROS 1 leaves an unset orientation all zero.
-    stamps, poses = bulk.stamps[rows], compose(frames2world[rows], numbers[:, :7])
+    stamps, poses = stream.stamps[rows], compose(frames2world[rows], numbers[:, :7])
     track = usable_track(stamps, poses)
     label = seen.labels.most_common(1)[0][0]
     return tracked_actor(name, label, track, numbers[:, 7:], context.zero) if len(track) else None

@@ -82,13 +82,13 @@ class ActorFeed:
         after = np.searchsorted(kept, beats, "right")
         return distinct(kept, beats[padded[after + 1] - padded[after] > SECOND])
 
-    def static_links(self) -> list[Element]:
+    def static_links(self) -> dict[str, Element]:
         """The actors that exist throughout."""
         world, table = self._plan.wiring.frames.world, self.table
-        return [
-            link(world, self._frames[index], table.tracks[index].poses[0])
+        return {
+            self._frames[index]: link(world, self._frames[index], table.tracks[index].poses[0])
             for index in np.flatnonzero(table.permanent).tolist()
-        ]
+        }
 
     def sources(self) -> list[EventSource]:
         """Transforms first, then snapshots."""

@@ -1,13 +1,19 @@
 """CameraInfo, which never claims a calibration that ROS would apply wrongly."""
 
+import numpy as np
+
+from mimic_ros.bag.records import Records
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.ros import cdr, types
+from mimic_ros.ros.layout import Layout
 from mimic_ros.scene.formats.calibration import (
     FISHEYE_TERMS,
     PERSPECTIVE_TERMS,
     PIXEL_CENTRE,
     Calibration,
 )
+from mimic_ros.stream.collecting import Collector, Load
+from mimic_ros.stream.streams import Calibrated
 
 _PERSPECTIVE_MODELS = {
     "plumb_bob": PERSPECTIVE_TERMS[:5],
@@ -66,3 +72,30 @@ def decode_camera_info(data: types.Bytes) -> Calibration:
         binning=(max(info.binning_x, 1), max(info.binning_y, 1)),
         region=(region.x_offset, region.y_offset, region.width, region.height),
     )
+
+
+class CalibrationCollector(Collector):
+    """Notes each `CameraInfo` that differs from the one before it."""
+
+    def add(self, records: Records) -> None:
+        changes, kinds = list[tuple[str, Calibration]](), np.full(len(records), -1)
+        for learnt, rows in self.by_layout(records, _learn):
+            kinds[rows] = len(changes)
+            changes.append(learnt)
+        rows = np.flatnonzero(kinds >= 0)
+        for row in rows[np.diff(kinds[rows], prepend=-1) != 0].tolist():
+            frame, calibration = changes[kinds[row]]
+            known = self.sink.streams.calibrations.setdefault(self.channel.topic, [])
+            if not known or known[-1].calibration != calibration:
+                stamp = cdr.read_header(records.start_of(row))[0]
+                known.append(Calibrated(stamp, records.received.item(row), frame, calibration))
+
+
+def _learn(layout: Layout, _: Load) -> tuple[str, Calibration]:
+    frame = layout.header()[1]
+    layout.fixed(start := layout.field(8, 4), start + 8)
+    layout.text()
+    # The distortion terms, K, R and P; then the binning and the region, up to do_rectify.
+    size = 8 * (layout.constant("I") + 9 + 9 + 12) + 6 * 4
+    layout.fixed(start := layout.field(size, 8), start + size)
+    return frame, decode_camera_info(layout.data)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mimic_ros.geometry.arrays import Pixels
-from mimic_ros.scene.formats.images import MOST_PIXELS
 from mimic_ros.util.errors import DamagedError
 
 _PLAIN = re.compile(r"(mono|rgba?|bgra?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
@@ -24,13 +23,21 @@ def is_camera_encoding(encoding: str) -> bool:
     return bool(_PLAIN.fullmatch(name)) or name in (*_UNNAMED, *_PACKED_YUV, *_PLANAR_YUV, "16uc1")
 
 
+def least_bytes(encoding: str, width: int, height: int) -> int:
+    """How many bytes an image takes with no padding; 0 if its encoding is not known."""
+    name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
+    if plain := _PLAIN.fullmatch(name):
+        bits = int(plain[2]) * (len(plain[1]) if plain[1][:3] in ("rgb", "bgr") else 1)
+    else:
+        bits = {**dict.fromkeys(_PACKED_YUV, 16), "nv12": 12, "nv21": 12, "nv24": 24}.get(name, 0)
+    return width * height * bits // 8
+
+
 def raw_pixels(
     encoding: str, width: int, height: int, step: int, data: NDArray[Any], big: bool
 ) -> Pixels:
     """The pixels of an `Image`, at their own depth."""
     name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
-    if not 0 < width * height <= MOST_PIXELS:
-        raise DamagedError(f"claims {width}x{height} pixels, outside the limits")
     if not (plain := _PLAIN.fullmatch(name)):
         return _from_yuv(name, width, height, step, data)
     order, size = plain[1], int(plain[2]) // 8

@@ -1,19 +1,13 @@
-"""Compressed and raw images."""
+"""Images as `CompressedImage` and `Image` messages."""
 
-import struct
-from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import Pixels
-from mimic_ros.kinds.camera.encodings import demosaic, raw_pixels, swap_red_and_blue
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Bytes
-from mimic_ros.scene.formats.images import BadImageError, ImageHeader, decode_pixels, parse_header
-from mimic_ros.util.errors import DamagedError
+from mimic_ros.scene.formats.images import ImageHeader
 
 
 def format_string(image: ImageHeader) -> str:
@@ -51,63 +45,3 @@ def encode_raw(frame: str, stamp: int, pixels: Pixels) -> list[Bytes]:
     }
     prefix = cdr.encode(types.IMAGE, fields)[: -cdr.LENGTH.size]
     return [prefix + cdr.LENGTH.pack(pixels.nbytes), np.ascontiguousarray(pixels).data.cast("B")]
-
-
-class ImageShape(NamedTuple):
-    """What the start of an image message says. `encoding` is a compressed image's `format`."""
-
-    frame: str
-    encoding: str
-    width: int  # 0 for a compressed image that is neither PNG nor JPEG.
-    height: int
-
-
-def _format_and_body(data: Bytes, header_end: int) -> tuple[str, int]:
-    """A `CompressedImage`'s format, and where its file's bytes start."""
-    text, end = cdr.read_text(data, header_end)
-    return text, cdr.aligned(end, 4) + cdr.LENGTH.size
-
-
-def peek_image(kind: str, start: Bytes, load: Callable[[], Bytes]) -> tuple[int, ImageShape]:
-    """The stamp and shape of an `Image` or `CompressedImage`, mostly from its `start` alone."""
-    stamp, frame, end = cdr.read_header(start)
-    if kind == types.IMAGE:
-        height, width = struct.unpack_from("<II", start, cdr.aligned(end, 4))
-        return stamp, ImageShape(
-            frame, cdr.read_text(start, cdr.aligned(end, 4) + 8)[0], width, height
-        )
-    text, body = _format_and_body(start, end)
-    for whole in (False, True) if start[body : body + 1] in (b"\xff", b"\x89") else ():
-        with suppress(BadImageError):
-            header = parse_header((load() if whole else start)[body:], whole=False)
-            return stamp, ImageShape(frame, text, header.width, header.height)
-    return stamp, ImageShape(frame, text, 0, 0)
-
-
-def decode_image(kind: str, data: Bytes) -> Bytes | Pixels:
-    """A file's untouched bytes, or pixels where the message holds none that a viewer shows right."""
-    if kind == types.IMAGE:
-        message = cdr.decode(kind, data)
-        return raw_pixels(
-            message.encoding,
-            message.width,
-            message.height,
-            message.step,
-            message.data,
-            message.is_bigendian,
-        )
-    text, start = _format_and_body(data, cdr.read_header(data)[2])
-    (size,) = cdr.LENGTH.unpack_from(data, start - cdr.LENGTH.size)
-    if len(body := memoryview(data)[start : start + size]) < size:
-        raise DamagedError(f"is not a whole {kind}")
-    source, _, stored = text.lower().partition(";")
-    if not source.startswith("bayer_") and "compressed rgb" not in stored:
-        return body
-    try:
-        parse_header(body)
-        pixels = decode_pixels(body)
-    except BadImageError as error:
-        raise DamagedError(str(error)) from None
-    if pixels.ndim == 2:
-        return demosaic(source, pixels) if source.startswith("bayer_") else body
-    return swap_red_and_blue(pixels) if "compressed rgb" in stored else body

@@ -1,22 +1,27 @@
 """Cameras from someone else's image and CameraInfo topics."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import matrix_from_euler
-from mimic_ros.kinds.camera.messages import ImageShape
-from mimic_ros.kinds.discovery import camera_identity, is_rectified
+from mimic_ros.kinds.camera.discovery import camera_identity, is_rectified
+from mimic_ros.kinds.decoder import FrameSource, frame_list
 from mimic_ros.rig.model import CameraRig
 from mimic_ros.rig.resolver import info_topic_beside
+from mimic_ros.scene.edits.sensors import with_frames
 from mimic_ros.scene.formats.calibration import Calibration, UnusableError
+from mimic_ros.scene.formats.images import Lossy
 from mimic_ros.scene.labels import words
 from mimic_ros.scene.model import Camera, ImageData
 from mimic_ros.stream.context import Context
-from mimic_ros.stream.streams import Bulk, Calibrated
-from mimic_ros.util.errors import counted
+from mimic_ros.stream.streams import Calibrated, MessageStream, Shape
+from mimic_ros.util.errors import MimicError, counted
 
 _MOST_CALIBRATIONS = 8  # More are the jitter of an autofocus, not a change of setting.
 
@@ -31,62 +36,95 @@ class CameraPart:
     camera2frame: Floats  # Not identity for rectified images, or the second camera of a pair.
 
 
-def camera_parts(context: Context, bulk: Bulk, entry: CameraRig) -> list[CameraPart]:
+@dataclass(frozen=True, eq=False)
+class Images(FrameSource):
+    """`lossy` lets pixels be stored as JPEG."""
+
+    lossy: bool
+
+    def content(self, row: int) -> Any:
+        content = super().content(row)
+        return Lossy(content) if self.lossy and self.decoder.slow else content
+
+
+def camera_parts(context: Context, source: Images, entry: CameraRig) -> list[CameraPart]:
     """One camera; or several, if the topic changes its size or its calibration midway."""
-    usual = Counter(bulk.shapes).most_common(1)[0][0]
-    topic = _info_topic(context, bulk, usual, entry)
-    rectified = is_rectified(bulk.topic) if entry.rectified is None else entry.rectified
-    groups: dict[tuple[ImageShape, Calibrated | None], list[int]] = defaultdict(list)
-    for row, (shape, info) in enumerate(
-        zip(bulk.shapes, _in_force(context, bulk, topic), strict=True)
-    ):
-        if shape.width and shape.height:
-            groups[shape._replace(encoding="", frame=shape.frame or usual.frame), info].append(row)
-        else:
-            context.findings.damaged(bulk.topic, "is not an image")
+    stream, parts = source.stream, []
+    topic = _info_topic(context, stream, entry)
+    rectified = is_rectified(stream.topic) if entry.rectified is None else entry.rectified
+    groups = _groups(context, stream, topic)
     if len(groups) > 1:
         context.findings.note(
-            f"{bulk.topic} changes its size, frame or calibration, so it gives {counted(len(groups), 'camera')}"
+            f"{stream.topic} changes its size, frame or calibration, so it gives {counted(len(groups), 'camera')}"
         )
-    timestamps, parts = context.timestamps(bulk.stamps), []
-    for (shape, info), rows in sorted(groups.items(), key=lambda group: -len(group[1])):
-        images = [
-            ImageData(
-                filepath=context.payloads.image(bulk, row),
-                timestamp=timestamps[row],
-                undistorded=rectified,
-            )
-            for row in rows
-        ]
-        part = CameraPart(
-            Camera(id=0, name="", images_data=images),
-            shape.frame or (info.frame if info else ""),
-            topic,
-            np.eye(4),
+    usual = ImageData(filepath=Path(), timestamp=0, undistorded=rectified)
+    for (shape, info), rows in sorted(
+        groups.items(), key=lambda group: (-len(group[1]), group[1][0])
+    ):
+        camera = with_frames(
+            Camera(id=0, name="", images_data=[]), frame_list(context, source, usual, rows=rows)
         )
+        part = CameraPart(camera, shape.frame or (info.frame if info else ""), topic, np.eye(4))
         if info:
             try:
                 part.camera = info.calibration.applied(
-                    part.camera, (shape.width, shape.height), rectified=rectified
+                    camera, (shape.width, shape.height), rectified=rectified
                 )
                 part.camera2frame = _offset(
-                    context, bulk.topic, part.frame, info.calibration, rectified
+                    context, stream.topic, part.frame, info.calibration, rectified
                 )
-                context.findings.take(topic or "", f"calibration of {bulk.topic}")
+                context.findings.take(topic or "", f"calibration of {stream.topic}")
             except UnusableError as error:
                 context.findings.skip(topic or "", str(error))
         parts.append(part)
     return parts
 
 
-def _info_topic(context: Context, bulk: Bulk, shape: ImageShape, entry: CameraRig) -> str | None:
-    infos = context.streams.calibrations
-    if entry.camera_info:
+def _groups(
+    context: Context, stream: MessageStream, topic: str | None
+) -> dict[tuple[Shape, Calibrated | None], Integers]:
+    """The rows of the images that share a size, a frame and a calibration."""
+    infos, info_numbers = _in_force(context, stream, topic)
+    keys = stream.shape_numbers.astype(np.int64) * len(infos) + info_numbers
+    order = np.argsort(keys, kind="stable")
+    groups = defaultdict(list)
+    for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+        shape, info = divmod(keys.item(rows[0]), len(infos))
+        frame, _, width, height, _ = stream.shapes[shape]
+        if width and height:
+            groups[Shape(frame or stream.usual_shape.frame, "", width, height), infos[info]].append(
+                rows
+            )
+        else:
+            context.findings.damaged(stream.topic, "is not an image", len(rows))
+    return {key: distinct(*parts) for key, parts in groups.items()}
+
+
+def declared_calibration(
+    context: Context, camera: Camera, stream: MessageStream, topic: str
+) -> Camera:
+    """A camera of ours with the calibration on another topic."""
+    shape, rectified = stream.usual_shape, camera.images_data[0].undistorded
+    try:
+        camera = context.streams.calibrations[topic][-1].calibration.applied(
+            camera, (shape.width, shape.height), rectified=rectified
+        )
+    except UnusableError as error:
+        raise MimicError(
+            f"cameras.{camera.name}.camera_info: {topic} {error}; name the camera's own"
+        ) from None
+    context.findings.take(topic, f"calibration of {stream.topic}")
+    return camera
+
+
+def _info_topic(context: Context, stream: MessageStream, entry: CameraRig) -> str | None:
+    infos, shape = context.streams.calibrations, stream.usual_shape
+    if entry.camera_info and (entry.camera_info in infos or not context.request.sending):
         return entry.camera_info if entry.camera_info in infos else None
-    identity, usual = camera_identity(bulk.topic), info_topic_beside(bulk.topic)
+    identity, usual = camera_identity(stream.topic), info_topic_beside(stream.topic)
     others = {
         camera_identity(each.topic)
-        for each in context.streams.bulks.values()
+        for each in context.streams.by_topic.values()
         if each.shapes[0].width
     } - {identity}
     # One that is named after another camera is that camera's.
@@ -100,8 +138,10 @@ def _info_topic(context: Context, bulk: Bulk, shape: ImageShape, entry: CameraRi
     return next((found[0] for found in choices if len(found) == 1), None)
 
 
-def _in_force(context: Context, bulk: Bulk, topic: str | None) -> list[Calibrated | None]:
-    """The calibration of each image. The first also holds for the images before it."""
+def _in_force(
+    context: Context, stream: MessageStream, topic: str | None
+) -> tuple[Sequence[Calibrated | None], Integers]:
+    """The calibrations, and which one each image has. The first also holds for the images before it."""
     changes = context.streams.calibrations.get(topic or "", [])
     changes = [each for each in changes if each.calibration.k[0] > 0] or changes[:1]
     first_seen: dict[Calibration, Calibrated] = {}
@@ -117,18 +157,16 @@ def _in_force(context: Context, bulk: Bulk, topic: str | None) -> list[Calibrate
             ]
         ]
     if len(changes) < 2:
-        return [changes[0] if changes else None] * len(bulk)
+        return changes or [None], np.zeros(len(stream), np.int64)
     stamps = np.array([each.stamp for each in changes])
-    by_stamp = stamps[1] > 0 and (np.diff(stamps) > 0).all() and bulk.written_stamps.all()
+    by_stamp = stamps[1] > 0 and (np.diff(stamps) > 0).all() and stream.written_stamps.all()
     starts, times = (
-        (stamps, bulk.written_stamps)
+        (stamps, stream.written_stamps)
         if by_stamp
-        else (np.sort([each.received for each in changes]), bulk.received)
+        else (np.sort([each.received for each in changes]), stream.received)
     )
-    return [
-        first_seen[changes[row].calibration]
-        for row in (np.searchsorted(starts, times, "right") - 1).clip(0).tolist()
-    ]
+    rows = (np.searchsorted(starts, times, "right") - 1).clip(0)
+    return [first_seen[each.calibration] for each in changes], rows
 
 
 def _offset(

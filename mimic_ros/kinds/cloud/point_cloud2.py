@@ -10,7 +10,6 @@ from mimic_ros.geometry.arrays import DType, Points
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.point_times import find_point_time
-from mimic_ros.util.errors import DamagedError
 
 DATATYPES = {
     "i1": 1,
@@ -24,12 +23,9 @@ DATATYPES = {
     "i8": 9,
     "u8": 10,
 }
-_BOOL = 11
-_CODES = {number: code for code, number in DATATYPES.items()} | {_BOOL: "u1"}
 _MOST_ROUNDING = 1e-3  # Metres that narrowing to float32 may move a point.
 # Where each lies in a little-endian `rgb`. PCL fills the fourth byte too.
 _COLOUR_BYTES = {"red": 2, "green": 1, "blue": 0, "rgb_alpha": 3}
-_MOST_FIELDS = 1024
 
 
 def wire_points(points: Points) -> Points:
@@ -175,50 +171,6 @@ def _prefix(frame: str, dtype: DType, height: int, width: int) -> bytes:
     # The message ends with the length of `data`, its bytes, and one byte for `is_dense`.
     empty = cdr.encode(types.CLOUD, cloud)
     return empty[: -cdr.LENGTH.size - 1] + cdr.LENGTH.pack(dtype.itemsize * width * height)
-
-
-def decode_cloud(data: Bytes) -> Points:
-    """Every named field of a `PointCloud2` as it lies in the message, in rows if organised."""
-    cloud = cdr.decode(types.CLOUD, data)
-    fields = tuple((each.name, each.offset, each.datatype, each.count) for each in cloud.fields)
-    count, row = cloud.width * cloud.height, cloud.width * cloud.point_step
-    if not count and not fields:
-        return np.empty(0, [(axis, "<f4") for axis in "xyz"])
-    dtype, body = _received_layout(fields, cloud.point_step, cloud.is_bigendian), cloud.data
-    if len(body) < row * cloud.height:
-        raise DamagedError(
-            f"claims {count} points of {cloud.point_step} bytes, but holds {len(body)} bytes"
-        )
-    # Drivers leave row_step 0 or stale, so it counts only where the data has room for it.
-    if cloud.height > 1 and row < cloud.row_step <= len(body) // cloud.height:
-        body = body[: cloud.row_step * cloud.height].reshape(cloud.height, -1)[:, :row].ravel()
-    points = np.frombuffer(body, dtype, count)
-    return points.reshape(cloud.height, -1) if count and cloud.height > 1 else points
-
-
-@lru_cache(maxsize=64)
-def _received_layout(fields: tuple[tuple[str, int, int, int], ...], size: int, big: bool) -> DType:
-    places: dict[str, tuple[DType, int]] = {}
-    if len(fields) > _MOST_FIELDS or size > 1 << 20:
-        raise DamagedError(f"claims {len(fields)} fields in points of {size} bytes")
-    for written, offset, datatype, count in fields:
-        if written in ("_", ""):
-            continue
-        code = _CODES.get(datatype)
-        if code is None or offset + int(code[1]) * max(count, 1) > size:
-            raise DamagedError(
-                f"has a field {written[:40]!r} of no known type, or outside the point"
-            )
-        # A PLY property is one word.
-        name = "".join(c if c.isprintable() and not c.isspace() else "_" for c in written[:200])
-        while name in places:
-            name += "_"
-        places[name] = np.dtype(((">" if big else "<") + code, (count,) * (count > 1))), offset
-    if not all(axis in places and not places[axis][0].shape for axis in "xyz"):
-        raise DamagedError(f"has no x, y and z among its fields ({' '.join(places)[:100]})")
-    if sum(kind.itemsize for kind, _ in places.values()) > 2 * size:
-        raise DamagedError("has fields that lie on top of each other")
-    return layout(places, size)
 
 
 def unpacked_colours(points: Points) -> Points:

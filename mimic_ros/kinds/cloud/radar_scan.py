@@ -7,7 +7,6 @@ import numpy as np
 from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Bytes
-from mimic_ros.util.errors import DamagedError
 
 DOPPLER_NAMES = (
     "doppler_velocity",
@@ -19,15 +18,14 @@ DOPPLER_NAMES = (
     "v_r",
 )
 _AMPLITUDE_NAMES = ("amplitude", "rcs", "intensity", "power")
-_RETURN = np.dtype(
+RADAR_RETURN = np.dtype(
     [(name, "<f4") for name in ("range", "azimuth", "elevation", "doppler_velocity", "amplitude")]
 )
-_POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), *_RETURN.descr])
 
 
 def encode_radar_scan(frame: str, stamp: int, points: Points) -> list[Bytes]:
     """The points as returns. A Doppler speed or an amplitude that they lack is NaN."""
-    names, returns = points.dtype.names or (), np.empty(len(points), _RETURN)
+    names, returns = points.dtype.names or (), np.empty(len(points), RADAR_RETURN)
     x, y, z = (points[axis].astype(np.float64) for axis in "xyz")
     level = np.hypot(x, y)
     polar = {
@@ -37,7 +35,7 @@ def encode_radar_scan(frame: str, stamp: int, points: Points) -> list[Bytes]:
     }
     # The points' own values are used only if they say the same, and so are in the same units.
     own = polar.keys() <= set(names) and np.allclose(
-        _cartesian(points), [x, y, z], atol=1e-3, equal_nan=True
+        cartesian(points), [x, y, z], atol=1e-3, equal_nan=True
     )
     for name, values in polar.items():
         returns[name] = points[name] if own else values
@@ -56,19 +54,8 @@ def _prefix(frame: str) -> bytes:
     return cdr.encode(types.RADAR_SCAN, {"header": cdr.header(frame)})[: -cdr.LENGTH.size]
 
 
-def decode_radar_scan(data: Bytes) -> Points:
-    """The returns as points, each with its own five values too."""
-    start = cdr.aligned(cdr.read_header(data)[2], 4) + cdr.LENGTH.size
-    count = int.from_bytes(data[start - cdr.LENGTH.size : start], "little")
-    if start + count * _RETURN.itemsize > len(data):
-        raise DamagedError(f"claims {count} returns, but holds {len(data)} bytes")
-    returns, points = np.frombuffer(data, _RETURN, count, start), np.empty(count, _POINT)
-    points["x"], points["y"], points["z"] = _cartesian(returns)
-    points[list(_RETURN.names or ())] = returns
-    return points
-
-
-def _cartesian(returns: Points) -> list[Floats]:
+def cartesian(returns: Points) -> list[Floats]:
+    """The x, y and z of points with a range, an azimuth and an elevation."""
     with np.errstate(all="ignore"):
         distance, azimuth, elevation = (
             returns[name].astype(np.float64) for name in ("range", "azimuth", "elevation")

@@ -51,8 +51,9 @@ def gnss_ego(context: Context, fixes: Series, vehicle: str) -> Ego | None:
         invert(unit * (0, 0, 0, 1, 1, 1, 1)),
     )
     poses[:, :3] -= rotate(poses, antenna[:3])
-    findings.take(fixes.topic, "ego positions")
-    findings.take(imu.topic, "ego orientations")
+    findings.take(fixes.topic, "ego positions", whole=False)
+    findings.take(imu.topic, "ego orientations", whole=False)
+    context.tree.used |= {fixes, imu}
     return Ego("", vehicle, Track(fixes.stamps[rows], poses), stream=fixes, geodetic_origin=origin)
 
 

@@ -1,6 +1,4 @@
-"""Odometry, poses, paths, and what GNSS and an IMU say."""
-
-import struct
+"""Odometry, poses, paths and fixes as messages."""
 
 import numpy as np
 
@@ -12,17 +10,9 @@ from mimic_ros.ros.templates import POSE, STAMP, VECTOR, Element, Template, join
 from mimic_ros.scene.model import WorldTrajectory
 
 _BLOCK = 16384
-_COVARIANCE = 36 * 8
 _GPS = 1
 
 # How many float64 `read_motion` gives for each type.
-WIDTHS = {
-    types.ODOMETRY: 13,
-    types.POSE: 7,
-    types.POSE_WITH_COVARIANCE: 7,
-    types.FIX: 3,
-    types.IMU: 5,
-}
 
 
 def odometry_template(world: str, vehicle: str) -> Template:
@@ -71,29 +61,3 @@ def fix_template(vehicle: str) -> Template:
     return Template(
         cdr.encode(types.FIX, {"header": (STAMP, vehicle), "status": (0, _GPS), **position})
     )
-
-
-def read_motion(kind: str, data: types.Bytes) -> tuple[int, str, str, bytes]:
-    """The stamp, frame, child frame and numbers of a message of one of the `WIDTHS` types.
-
-    The numbers are a pose and any twist; or latitude, longitude and altitude, which are NaN
-    without a fix; or an orientation and the first entry of its covariance.
-    """
-    stamp, frame, end = cdr.read_header(data)
-    child, size = "", WIDTHS[kind] * 8
-    if kind == types.ODOMETRY:
-        child, end = cdr.read_text(data, end)
-        start = cdr.aligned(end, 8)
-        numbers = b"".join(
-            (data[start : start + 56], data[start + 56 + _COVARIANCE : start + size + _COVARIANCE])
-        )
-    elif kind == types.FIX:
-        (status,) = struct.unpack_from("b", data, end)
-        start = cdr.aligned(cdr.aligned(end + 1, 2) + 2, 8)
-        numbers = bytes(data[start : start + size]) if status >= 0 else np.full(3, np.nan).tobytes()
-    else:
-        start = cdr.aligned(end, 8)
-        numbers = bytes(data[start : start + size])
-    if len(numbers) < size:
-        raise struct.error("the message ends early")
-    return stamp, frame, child.lstrip("/"), numbers

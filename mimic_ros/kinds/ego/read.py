@@ -1,12 +1,15 @@
 """Finds the vehicle's frame and its poses in someone else's bag."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import compose, rotate
 from mimic_ros.geometry.track import Track
+from mimic_ros.kinds.ego.collect import POSE_TYPES
 from mimic_ros.kinds.ego.gnss import gnss_ego
 from mimic_ros.ros import types
 from mimic_ros.scene.labels import words
@@ -16,8 +19,6 @@ from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series
 from mimic_ros.stream.tf_tree import is_world_name
 from mimic_ros.util.errors import MimicError, counted, suggestion
-
-POSE_TYPES = (types.ODOMETRY, types.POSE, types.POSE_WITH_COVARIANCE)
 
 _VEHICLE_NAMES = ("base_link", "base_footprint", "vehicle", "ego_vehicle", "body", "base")
 _NOT_THE_VEHICLE = {
@@ -35,21 +36,46 @@ _NOT_THE_VEHICLE = {
 _TRUSTED = {"kinematic", "truth", "gt", "ego", "localization", "filtered", "fused"}
 
 
-def find_ego(context: Context, sensor_frames: Sequence[str], vehicle: str | None) -> Ego:
+def find_ego(
+    context: Context, sensor_frames: Sequence[str], vehicle: str | None, source: str
+) -> Ego:
     """The rig's source; else TF, odometry, a pose topic or GNSS, in that order."""
-    source, findings = (context.rig.poses.source or "").strip(), context.findings
+    findings, imu = context.findings, context.rig.poses.imu
+    if imu and not any(
+        each.topic == imu and each.type == types.IMU for each in context.streams.series
+    ):
+        hint = suggestion(
+            imu, (each.topic for each in context.streams.series if each.type == types.IMU)
+        )
+        raise MimicError(f"poses.imu: there is no Imu on {imu}; {hint}")
     topics = sorted(
         (each for each in context.streams.series if each.type in (*POSE_TYPES, types.FIX)),
-        key=lambda each: _rank(each, context.streams.count(each)),
+        key=lambda each: (
+            each.topic != context.rig.topics.get("odometry"),
+            *_rank(each, context.streams.count(each)),
+        ),
     )
     chosen = _sources(topics, source, findings)
+    if imu and not source:  # An IMU's orientation serves only a fix.
+        chosen, source = [each for each in chosen if each.type == types.FIX], f"a fix with {imu}"
     frames = sorted(
         (context.tree.frames() | {*sensor_frames, *(each.child for each in chosen)}) - {""}
     )
-    if context.rig.frames.vehicle and context.tree.edges and vehicle not in frames:
+    if context.request.sending and context.tree.edges and vehicle not in frames:
+        vehicle = None
+    elif context.rig.frames.vehicle and context.tree.edges and vehicle not in frames:
         hint = suggestion(vehicle or "", frames)
         raise MimicError(f"frames.vehicle: the bag has no frame {vehicle}; {hint}")
     vehicle = vehicle or _vehicle_frame(context, frames, sensor_frames, chosen)
+    world, worlds = context.rig.frames.world, {*frames, *(each.frame for each in chosen)}
+    has_world = vehicle in context.tree.edges or any(each.type != types.FIX for each in chosen)
+    if world and world not in worlds and has_world and source != "none":
+        if not (context.request.sending or context.request.live or context.manifest):
+            raise MimicError(
+                f"frames.world: the bag has no frame {world}; {suggestion(world, sorted(worlds))}"
+            )
+        if not context.request.live:
+            context = _without_world(context)
     ego = _from_tf(context, vehicle, chosen) if source in ("", "tf") else None
     # A vehicle that only a static transform places may yet move by its odometry.
     for series in chosen if ego is None or not ego.track.moves else ():
@@ -70,6 +96,12 @@ def find_ego(context: Context, sensor_frames: Sequence[str], vehicle: str | None
     if ego and ego.stream:
         note_disorder(ego.stream, findings)
     return ego or Ego(vehicle=vehicle)
+
+
+def _without_world(context: Context) -> Context:
+    """The context for a rig whose world is only a name to send under."""
+    rig = replace(context.rig, frames=replace(context.rig.frames, world=None))
+    return dataclasses.replace(context, request=context.request._replace(rig=rig))
 
 
 def _sources(topics: Sequence[Series], stated: str, findings: Findings) -> list[Series]:
@@ -162,6 +194,8 @@ def _from_tf(context: Context, vehicle: str, topics: Sequence[Series]) -> Ego | 
     instants = edge.track.instants if edge else np.array([context.zero])
     poses, known = tree.lookup(world, vehicle, instants)
     if lost := context.count(instants[~known]):
+        if edge:
+            context.findings.partly(edge.link.topic)
         context.findings.note(
             f"{counted(lost, 'pose')} left out, where TF from {world} to {vehicle} has a gap"
         )
@@ -175,9 +209,10 @@ def _from_tf(context: Context, vehicle: str, topics: Sequence[Series]) -> Ego | 
             rows = rows[
                 np.searchsorted(series.stamps[rows], ego.track.instants).clip(0, len(rows) - 1)
             ]
-            if np.array_equal(series.stamps[rows], ego.track.instants):
+            matched = series.stamps[rows] == ego.track.instants
+            if matched.any() and not context.count(ego.track.instants[~matched]):
                 ego.linear, ego.angular = _velocities(series, rows, ego.track.poses, np.zeros(3))
-                context.findings.take(series.topic, "ego velocities")
+                context.findings.take(series.topic, "ego velocities", whole=False)
                 break
     return ego
 
@@ -208,7 +243,8 @@ def _from_topic(context: Context, series: Series, vehicle: str) -> Ego | None:
     lever = np.zeros(3) if offset is None else offset[:3]
     velocities = _velocities(series, rows[known], poses[known], lever)
     poses = poses if offset is None else compose(poses, offset)
-    context.findings.take(series.topic, "ego poses")
+    context.findings.take(series.topic, "ego poses", whole=False)
+    tree.used.add(series)
     return Ego(world, vehicle, Track(track.instants, poses)[known], *velocities, stream=series)
 
 

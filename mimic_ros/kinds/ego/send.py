@@ -7,12 +7,10 @@ from msgspec.structs import astuple
 
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.geodesy import to_geodetic
-from mimic_ros.geometry.poses import IDENTITY_POSE
 from mimic_ros.geometry.track import Track
 from mimic_ros.kinds.ego import messages
-from mimic_ros.kinds.sensor_feed import SensorFeed
 from mimic_ros.ros import types
-from mimic_ros.ros.templates import Element, Template
+from mimic_ros.ros.templates import Template
 from mimic_ros.ros.transforms import TF, link, transforms_template
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.model import WorldTrajectory
@@ -20,25 +18,9 @@ from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.manifest import DETAILS, json_message
 from mimic_ros.stream.manifest_v1 import Details
 from mimic_ros.stream.plan import Plan
+from mimic_ros.stream.sensor_feed import SensorFeed
 
 _MOST_PATH_POSES = 5000
-
-
-def static_links(plan: Plan, feeds: Sequence[SensorFeed]) -> list[Element]:
-    """The display frame and every rigid mounting."""
-    frames = plan.wiring.frames
-    links = {
-        feed.route.frame: link(frames.vehicle, feed.route.frame, feed.mount.fixed)
-        for feed in feeds
-        if feed.mount.fixed is not None
-        and not feed.mount.moves
-        and feed.route.frame != frames.vehicle
-    }
-    display = np.concatenate([plan.display_origin, IDENTITY_POSE[3:]])
-    return [
-        *([link(frames.world, frames.display, display)] if plan.localized else []),
-        *links.values(),
-    ]
 
 
 def transform_sources(
@@ -48,9 +30,7 @@ def transform_sources(
     frames = plan.wiring.frames
     needed = [plan.window.inside(plan.ego.instants), *others]
     for feed in feeds:
-        instants = distinct(
-            *feed.sweeps, feed.lead_in(), plan.window.inside(feed.mount.motion.instants)
-        )
+        instants = feed.pose_instants()
         needed.append(instants)
         if feed.mount.moves:
             poses, known = feed.mount.to_parent(instants)
@@ -110,9 +90,9 @@ def _velocity_source(key: str, instants: Integers, trajectory: WorldTrajectory) 
     return EventSource([DETAILS], instants, render)
 
 
-def path_sources(plan: Plan, begin: int) -> Iterator[EventSource]:
+def path_sources(plan: Plan, reminders: Integers) -> Iterator[EventSource]:
     """The route inside the window, sent once for display."""
-    poses = plan.ego.poses[plan.window.rows(plan.ego.instants)]
+    begin, poses = int(reminders[0]), plan.ego.poses[plan.window.rows(plan.ego.instants)]
     if not plan.localized or not len(poses):
         return
     shown = poses[

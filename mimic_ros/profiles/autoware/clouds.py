@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import DType, Floats, Points
+from mimic_ros.geometry.arrays import DType, Floats, Integers, Points, distinct
 from mimic_ros.geometry.poses import compose, invert, matrices_from_poses
-from mimic_ros.geometry.time import SECOND, usual_step
+from mimic_ros.geometry.time import MILLISECOND, SECOND, usual_step
 from mimic_ros.kinds.cloud import point_cloud2
+from mimic_ros.kinds.cloud.send import CloudFeed
 from mimic_ros.profiles.autoware.points import (
     XYZIRC,
     XYZIRCAEDT,
@@ -17,23 +17,24 @@ from mimic_ros.profiles.autoware.points import (
     as_layout,
     intensity_scale,
 )
+from mimic_ros.rig.resolver import Route
 from mimic_ros.ros import types
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.edits.deskew import SweepTimer, compensate, moved
 from mimic_ros.scene.formats.ply import read_ply
-from mimic_ros.scene.model import Lidar
+from mimic_ros.scene.model import Lidar, Sensor
 from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.plan import Plan
 
-if TYPE_CHECKING:
-    from mimic_ros.kinds.sensor_feed import SensorFeed
+_LEAD_IN = 50 * MILLISECOND
 
 
 class AutowareLidar:
     """Reads one lidar's sweeps into Autoware's layouts."""
 
-    def __init__(self, plan: Plan, lidar: Lidar, feed: "SensorFeed") -> None:
-        self._scene, self.lidar, self.feed = plan.scene, lidar, feed
+    def __init__(self, feed: CloudFeed) -> None:
+        assert isinstance(feed.sensor, Lidar)
+        self._scene, self.lidar, self.feed = feed.plan.scene, feed.sensor, feed
 
     @cached_property
     def _timer(self) -> SweepTimer:
@@ -50,7 +51,7 @@ class AutowareLidar:
     def read(self, index: int, layout: DType) -> tuple[Points, Floats | None]:
         """A sweep's valid points, and their seconds after its stamp if it is still skewed."""
         frame, stamp = self.feed.frames[index], int(self.feed.sweeps.stamps[index])
-        stored = read_ply(frame.filepath)
+        stored = self.feed.narrowed(read_ply(frame.filepath))
         skewed = len(stored) and not getattr(frame, "egomotion_compensated", False)
         offsets = (
             self._timer.offsets(stored, stamp, getattr(frame, "stamp_offset", 0.0))
@@ -73,6 +74,27 @@ class AutowareLidar:
         )
         add_polar(points, None if offsets is None else offsets - earliest)
         return points, round(earliest * SECOND)
+
+
+class AutowareFeed(CloudFeed):
+    """Sends XYZIRCAEDT, stamped at a sweep's earliest point."""
+
+    slow = True
+
+    def __init__(self, plan: Plan, sensor: Sensor, route: Route) -> None:
+        super().__init__(plan, sensor, route)
+        self.lidar = AutowareLidar(self)
+        self.earliest_stamp -= _LEAD_IN
+
+    def pose_instants(self) -> Integers:
+        # The first stamp is known only once its sweep is read, and may come before the sweep's start.
+        return distinct(super().pose_instants(), self.sweeps.starts[:1] - _LEAD_IN)
+
+    def render(self, topic: Topic, index: int, clock: TimeMap) -> Sequence[Message]:
+        points, earlier = self.lidar.extended(index)
+        stamp = clock(int(self.sweeps.stamps[index]) + earlier)
+        cloud = point_cloud2.encode_cloud(self.route.frame, stamp, points, 1, True)
+        return [*self.details(index, stamp, earlier=earlier), Message(topic, cloud)]
 
 
 def merged_source(

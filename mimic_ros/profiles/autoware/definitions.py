@@ -1,5 +1,9 @@
 """The types of autoware_msgs that we speak, as of its release 1.12."""
 
+from functools import cache
+
+from mimic_ros.ros.types import Schema, define_types, new_store, schema_in
+
 _PERCEPTION = "autoware_perception_msgs/msg/"
 DETECTED_OBJECTS = _PERCEPTION + "DetectedObjects"
 TRACKED_OBJECTS = _PERCEPTION + "TrackedObjects"
@@ -88,3 +92,12 @@ DEFINITIONS = {_PERCEPTION + name: fields for name, fields in _PERCEPTION_TYPES.
     OLD_SIGNAL_GROUP: _GROUP,
     OLD_SIGNALS: "builtin_interfaces/Time stamp, OldSignalGroup[] traffic_light_groups",
 }
+
+
+define_types(DEFINITIONS)
+
+
+@cache
+def old_signals_schema() -> Schema:
+    """`TrafficLightGroupArray` as it was before 1.8."""
+    return schema_in(new_store(DEFINITIONS | {SIGNAL_GROUP: _GROUP}), SIGNALS)

@@ -14,6 +14,7 @@ from mimic_ros.kinds.ego.messages import body_twists
 from mimic_ros.kinds.ego.send import track_source
 from mimic_ros.profiles.autoware import definitions
 from mimic_ros.profiles.autoware.objects import ObjectEncoder
+from mimic_ros.profiles.autoware.rig import signals_of
 from mimic_ros.ros import cdr
 from mimic_ros.ros.templates import STAMP, VECTOR, Template
 from mimic_ros.ros.types import Message, Topic
@@ -26,14 +27,14 @@ _SPEEDS = struct.Struct("<3f")
 
 def vehicle_sources(plan: Plan) -> Iterator[EventSource]:
     """The velocity report, which is a sensor of the vehicle's, and the acceleration."""
-    names, vehicle, ego = plan.wiring.topics, plan.wiring.frames.vehicle, plan.ego
-    if not (names.velocity_report or names.acceleration):
+    names, vehicle, ego = plan.wiring.topics.optional, plan.wiring.frames.vehicle, plan.ego
+    if not (names.get("velocity_report") or names.get("acceleration")):
         return
     rows = plan.window.rows(ego.instants)
     twists = body_twists(plan.scene.ego_vehicle.trajectory, ego)
     instants, speeds = ego.instants[rows], twists[rows][:, [0, 1, 5]].clip(-1e30, 1e30)
-    if names.velocity_report:
-        topic = Topic(names.velocity_report, definitions.VELOCITY_REPORT)
+    if names.get("velocity_report"):
+        topic = Topic(names["velocity_report"], definitions.VELOCITY_REPORT)
         prefix = cdr.encode(topic.type, {"header": cdr.header(vehicle)})[: -_SPEEDS.size]
 
         def render(index: int, clock: TimeMap) -> Sequence[Message]:
@@ -48,7 +49,7 @@ def vehicle_sources(plan: Plan) -> Iterator[EventSource]:
             ]
 
         yield EventSource([topic], instants, render)
-    if names.acceleration and plan.localized:
+    if names.get("acceleration") and plan.localized:
         # The change of the world's velocities, so that a steady turn has its lateral part.
         world2body = invert(ego.poses)
         rates = [
@@ -59,7 +60,7 @@ def vehicle_sources(plan: Plan) -> Iterator[EventSource]:
             cdr.encode(_ACCELERATION, ((STAMP, vehicle), {"accel": (VECTOR, VECTOR)}))
         )
         yield track_source(
-            Topic(names.acceleration, _ACCELERATION),
+            Topic(names["acceleration"], _ACCELERATION),
             template,
             Track(ego.instants, np.hstack(rates))[rows],
         )
@@ -67,10 +68,10 @@ def vehicle_sources(plan: Plan) -> Iterator[EventSource]:
 
 def object_sources(plan: Plan, feed: ActorFeed) -> Iterator[EventSource]:
     """Detected and tracked objects, at the instants of the actors' snapshots."""
-    names, table, due = plan.wiring.topics, feed.table, feed.snapshots
+    names, table, due = plan.wiring.topics.optional, feed.table, feed.snapshots
     kinds = {
-        names.detected_objects: definitions.DETECTED_OBJECTS,
-        names.tracked_objects: definitions.TRACKED_OBJECTS,
+        names.get("detected_objects"): definitions.DETECTED_OBJECTS,
+        names.get("tracked_objects"): definitions.TRACKED_OBJECTS,
     }
     encoders = {
         Topic(name, kind): ObjectEncoder(kind, table.actors, plan.wiring.frames.world)
@@ -109,15 +110,17 @@ def object_sources(plan: Plan, feed: ActorFeed) -> Iterator[EventSource]:
 
 def signal_sources(plan: Plan) -> Iterator[EventSource]:
     """Traffic light groups, at the trace's instants."""
-    trace, name = plan.lights, plan.wiring.topics.traffic_signals
+    trace, name = plan.lights, plan.wiring.topics.optional.get("traffic_signals")
     if not (trace and name):
         return
     from mimic_ros.profiles.autoware.signals import encode_signals
     from mimic_ros.scene.light_states import LightStates
 
     fields = plan.live.installed_fields(definitions.SIGNAL_GROUP) if plan.live else None
-    old = not (plan.rig.traffic_signals.predictions if fields is None else "predictions" in fields)
-    topic = Topic(name, definitions.SIGNALS, old=old)
+    old = not (signals_of(plan.rig).predictions if fields is None else "predictions" in fields)
+    topic = Topic(
+        name, definitions.SIGNALS, schema=definitions.old_signals_schema() if old else None
+    )
     states = LightStates(trace)
     due = distinct(plan.window.inside(trace.instants))
 
@@ -130,7 +133,7 @@ def signal_sources(plan: Plan) -> Iterator[EventSource]:
                 topic,
                 [
                     encode_signals(
-                        clock(due.item(index)), lights, plan.rig.traffic_signals.groups, old=old
+                        clock(due.item(index)), lights, signals_of(plan.rig).groups, old=old
                     )
                 ],
             )

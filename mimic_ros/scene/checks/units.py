@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.scene.json_paths import sensors_with_paths, trajectories_with_paths
-from mimic_ros.scene.model import Scene, frames_of
+from mimic_ros.scene.model import Scene, timestamps_of
 from mimic_ros.util.errors import Fault
 
 _LAST_ROS_SECOND = ROS_SECONDS - 1
@@ -47,8 +47,9 @@ def _streams(scene: Scene) -> Iterator[tuple[str, Floats]]:
         if trajectory.timestamps is not None and len(trajectory.timestamps):
             yield f"{place}.timestamps", trajectory.timestamps
     for place, sensor in sensors_with_paths(scene):
-        if seconds := [each.timestamp for each in frames_of(sensor) if each.timestamp is not None]:
-            yield f"{place}.{sensor.frames_key}", np.array(seconds)
+        seconds = timestamps_of(sensor)
+        if len(seconds := seconds[~np.isnan(seconds)]):
+            yield f"{place}.{sensor.frames_key}", seconds
 
 
 def _implausible_step(seconds: Floats) -> float | None:

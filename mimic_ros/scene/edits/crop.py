@@ -10,8 +10,8 @@ from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import Window
 from mimic_ros.geometry.track import REACH, dropouts
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
-from mimic_ros.scene.files import derived
 from mimic_ros.scene.model import Scene, Sensor, WorldTrajectory, frames_of
+from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.span import light_trace
 from mimic_ros.scene.sweeps import sweeps_of
 
@@ -91,7 +91,7 @@ class Cropper:
         if self._lights and scene.traffic_lights:
             indices = range(len(self._lights))[window.rows(self._lights.instants)]
             messages = partial(map, self._lights.serialized, indices)
-            cropped.traffic_lights = derived(scene.traffic_lights, messages) if indices else None
+            cropped.traffic_lights = Computed(scene.traffic_lights, messages) if indices else None
         return cropped
 
     def _around(self, trajectory: WorldTrajectory, window: Window, reach: int) -> WorldTrajectory:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from mimic_ros.geometry.arrays import Points
 from mimic_ros.scene.edits.deskew import writable
 from mimic_ros.scene.edits.sensors import map_sensors
-from mimic_ros.scene.files import derived
 from mimic_ros.scene.formats.ply import read_rows
 from mimic_ros.scene.model import Lidar, LidarPointCloudData, Scene, Sensor
+from mimic_ros.scene.payload import Computed
 
 
 def cut_ego(scene: Scene, note: Callable[[str], object]) -> Scene:
@@ -26,7 +26,7 @@ def cut_ego(scene: Scene, note: Callable[[str], object]) -> Scene:
         frames = [
             replace(
                 frame,
-                filepath=derived(frame.filepath, partial(_beyond, frame, lidar.min_cut_off_range)),
+                filepath=Computed(frame.filepath, partial(_beyond, frame, lidar.min_cut_off_range)),
                 has_missing_points=frame.height > 1 or frame.has_missing_points,
             )
             for frame in lidar.lidar_pcds_data

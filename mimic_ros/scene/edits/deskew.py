@@ -10,10 +10,10 @@ from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.poses import compose, invert, matrices_from_poses
 from mimic_ros.geometry.time import SECOND, usual_step
 from mimic_ros.scene.edits.sensors import map_sensors
-from mimic_ros.scene.files import derived
 from mimic_ros.scene.formats.ply import read_rows
 from mimic_ros.scene.model import Lidar, LidarPointCloudData, Scene, Sensor
 from mimic_ros.scene.mounts import Mount, mount_of
+from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.point_times import find_point_time
 from mimic_ros.scene.sweeps import sweeps_of
 from mimic_ros.util.errors import DamagedError, MimicError, counted
@@ -47,7 +47,7 @@ def deskew(scene: Scene, rigid: Sequence[bool], note: Callable[[str], object]) -
                 make = partial(_deskewed, frame, int(sweeps.stamps[index]), timer, mount)
                 frames[index] = replace(
                     frame,
-                    filepath=derived(frame.filepath, make, slow=True),
+                    filepath=Computed(frame.filepath, make, slow=True),
                     egomotion_compensated=True,
                 )
             lost += not frames[index].egomotion_compensated

@@ -1,16 +1,16 @@
 """Edits that change or spell out where things are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from mimic_ros.geometry.arrays import Floats, distinct
+from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import compose, invert, matrix_from_euler, rotate
-from mimic_ros.geometry.track import Track
+from mimic_ros.geometry.time import format_instant
+from mimic_ros.geometry.track import REACH, Track
 from mimic_ros.scene.edits.sensors import map_sensors
-from mimic_ros.scene.files import derived
 from mimic_ros.scene.model import (
     Camera,
     DistortionParameters,
@@ -20,7 +20,9 @@ from mimic_ros.scene.model import (
     trajectory_of,
 )
 from mimic_ros.scene.mounts import mount_of
+from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.span import light_trace
+from mimic_ros.util.errors import MimicError
 
 
 def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
@@ -67,6 +69,17 @@ def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
     return result, lost
 
 
+def require_overlap(poses: Track, others: Iterable[Integers]) -> None:
+    """Refuse ego poses whose time has nothing in common with any of the other instants."""
+    spans = [(int(each.min()), int(each.max())) for each in others if len(each)]
+    first, last = poses.instants[[0, -1]].tolist()
+    if spans and not any(start <= last + REACH and first - REACH <= end for start, end in spans):
+        times = "{} to {} s, but the drive {} to {} s".format(
+            *map(format_instant, (first, last, *spans[0]))
+        )
+        raise MimicError(f"--poses covers {times}; stamp the poses with the bag's header times")
+
+
 def with_vehicle_origin(scene: Scene, offset: Floats) -> Scene:
     """The same drive with the vehicle frame's origin at `offset` in the present one."""
     new2old, old2new = matrix_from_euler(offset), matrix_from_euler(-offset)
@@ -90,7 +103,7 @@ def with_vehicle_origin(scene: Scene, offset: Floats) -> Scene:
             turning, rotate(ego.poses, offset)
         )
     if scene.traffic_lights:
-        result.traffic_lights = derived(
+        result.traffic_lights = Computed(
             scene.traffic_lights, partial(_remounted, scene, ego, offset)
         )
     return result

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any, cast
 
@@ -14,9 +13,9 @@ from msgspec.structs import replace
 from mimic_ros.geometry.arrays import Pixels
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.scene.edits.sensors import map_sensors
-from mimic_ros.scene.files import derived
 from mimic_ros.scene.formats.images import ImageFile, Lossy
-from mimic_ros.scene.model import Camera, CameraIntrinsics, Scene, Sensor
+from mimic_ros.scene.model import Camera, CameraIntrinsics, File, Scene, Sensor
+from mimic_ros.scene.payload import Computed
 
 _FAR = 1e9  # Stereo panoramas are seen from far away, where their two eyes are one.
 _PANORAMA_VIEW = 90.0
@@ -60,7 +59,7 @@ def rectify(scene: Scene, views: Sequence[View | None], note: Callable[[str], ob
         for image in camera.images_data:
             warp, path = chosen[image.undistorded], image.filepath
             if warp.needed:
-                path = derived(path, partial(warp.apply, path, camera.intrinsics), slow=True)
+                path = Computed(path, partial(warp.apply, path, camera.intrinsics), slow=True)
             images.append(replace(image, filepath=path, undistorded=True))
         numbers = {name: getattr(target, name) for name in CameraIntrinsics.__struct_fields__}
         return replace(
@@ -104,6 +103,9 @@ class _Warp:
         )
         self._maps = cache(self._compute)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Warp, (self._source, self._target)
+
     def _compute(self) -> Any:
         import cv2
 
@@ -127,7 +129,7 @@ class _Warp:
                 )
         return cv2.convertMaps(seen, None, cv2.CV_16SC2)  # type: ignore[call-overload]
 
-    def apply(self, path: Path, intrinsics: CameraIntrinsics | None) -> Pixels | Lossy:
+    def apply(self, path: File, intrinsics: CameraIntrinsics | None) -> Pixels | Lossy:
         import cv2
 
         image = ImageFile(path, intrinsics)

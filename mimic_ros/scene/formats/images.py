@@ -3,15 +3,15 @@
 import re
 import struct
 import zlib
-from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import Pixels
-from mimic_ros.scene.files import Derived, read_file
+from mimic_ros.scene.files import read_file
 from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
-from mimic_ros.scene.model import CameraIntrinsics
+from mimic_ros.scene.model import CameraIntrinsics, File
+from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import DamagedError, MimicError
 
 MOST_PIXELS = 1 << 28
@@ -124,9 +124,9 @@ class Lossy(NamedTuple):
 class ImageFile:
     """A camera's file, checked against the size that its intrinsics state."""
 
-    def __init__(self, path: Path, intrinsics: CameraIntrinsics | None = None) -> None:
+    def __init__(self, path: File, intrinsics: CameraIntrinsics | None = None) -> None:
         self.path = path
-        content = path.content() if isinstance(path, Derived) else read_file(path)
+        content = path.content() if isinstance(path, Payload) else read_file(path)
         lossy = isinstance(content, Lossy)
         content = content.pixels if isinstance(content, Lossy) else content
         self._content: bytes | memoryview | Pixels = content
@@ -170,7 +170,7 @@ class ImageFile:
             raise self._broken(error) from None
 
     def _broken(self, error: BadImageError) -> MimicError:
-        if isinstance(self.path, Derived):
+        if isinstance(self.path, Payload):
             return DamagedError(str(error), self.path)
         return MimicError(f"{self.path}: {error}; replace it with a whole PNG or JPEG")
 

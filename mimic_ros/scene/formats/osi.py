@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Iterator
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import Any
@@ -16,6 +15,7 @@ from mimic_ros.geometry.poses import euler_from_matrix, matrices_from_poses, mat
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.formats.osi_files import read_trace
+from mimic_ros.scene.model import File
 from mimic_ros.util.errors import MimicError
 
 _KEPT_IN_MEMORY = 8 << 20
@@ -24,7 +24,8 @@ _KEPT_IN_MEMORY = 8 << 20
 class LightTrace:
     """Serialized `SensorData` messages in time order. A long trace waits on disk."""
 
-    def __init__(self, path: Path, ego: Track) -> None:
+    def __init__(self, path: File, ego: Track) -> None:
+        self._source = path, ego
         self._spool = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
         self._lock = Lock()
         weakref.finalize(self, self._spool.close)
@@ -44,6 +45,9 @@ class LightTrace:
         self.instants, self._starts, self._sizes, self.sensor_ids = table[
             np.argsort(table[:, 0], kind="stable")
         ].T.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LightTrace, self._source
 
     def __len__(self) -> int:
         return len(self.instants)

@@ -12,7 +12,9 @@ from osi3.osi_groundtruth_pb2 import GroundTruth
 from osi3.osi_sensordata_pb2 import SensorData
 from osi3.osi_sensorview_pb2 import SensorView
 
-from mimic_ros.scene.files import LARGEST_FRAME, Derived
+from mimic_ros.scene.files import LARGEST_FRAME
+from mimic_ros.scene.model import File
+from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import MimicError, reading
 
 # The best source of traffic lights first, under the names that trace files give them.
@@ -23,9 +25,9 @@ _LENGTH = struct.Struct("<I")
 _REMEDY = "give a whole OSI trace of SensorData, SensorView or GroundTruth"
 
 
-def read_trace(path: Path) -> Iterator[tuple[Any, bytes]]:
+def read_trace(path: File) -> Iterator[tuple[Any, bytes]]:
     """Each message, parsed and as stored, of the channels that tell of traffic lights."""
-    if isinstance(path, Derived):
+    if isinstance(path, Payload):
         yield from ((SensorData.FromString(data), data) for data in path.make())
         return
     with reading(path):

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mimic_ros.geometry.arrays import DType, Points
-from mimic_ros.scene.files import Derived, read_file, write_file
+from mimic_ros.scene.files import read_file, write_file
+from mimic_ros.scene.model import File
+from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import MimicError
 
 _NAMES = {
@@ -51,15 +53,15 @@ class _Element:
     properties: list[_Property] = field(default_factory=list)
 
 
-def read_ply(path: Path) -> Points:
+def read_ply(path: File) -> Points:
     """The vertices of a PLY file, or the points of a derived cloud."""
     return read_rows(path, 1).ravel()
 
 
-def read_rows(path: Path, height: int) -> Points:
+def read_rows(path: File, height: int) -> Points:
     """The same with rows and columns, if the cloud is organised in `height` rows or by its source."""
     try:
-        points: Points = path.content() if isinstance(path, Derived) else parse_ply(read_file(path))
+        points: Points = path.content() if isinstance(path, Payload) else parse_ply(read_file(path))
     except BadPlyError as error:
         raise MimicError(f"{path}: {error}; export the cloud again as PLY with x, y, z") from None
     if points.size % height:

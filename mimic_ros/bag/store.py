@@ -1,0 +1,110 @@
+"""Loads any message of a bag by one number, through one bounded cache of chunks and open files."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from mimic_ros.bag.compression import decompress
+from mimic_ros.bag.open_files import OpenFile, PackedFile, open_file
+
+if TYPE_CHECKING:
+    from mimic_ros.bag.database import Database
+
+T = TypeVar("T")
+
+OFFSET_BITS = 40  # An address is a region's number, then an offset in that region.
+ROWS = "rows"  # The codec of a database, whose offsets are row ids.
+_CHUNK_BYTES = 32 << 20
+_OPEN_FILES = 32
+_PACKED_FILE_COST = 16  # It holds memory or room in TMPDIR, so only two stay open.
+
+
+class Region(NamedTuple):
+    """A whole file, or a compressed chunk of one."""
+
+    file: int
+    codec: str = ""
+    position: int = 0
+    size: int = 0
+
+
+class _Cache(Generic[T]):
+    """Keeps what was used last, up to a total cost, and at least two entries."""
+
+    def __init__(self, room: int, cost: Callable[[T], int]) -> None:
+        self._room, self._cost, self._lock = room, cost, Lock()
+        self._entries: OrderedDict[Hashable, T] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                return self._entries[key]
+        made = make()
+        with self._lock:
+            if key not in self._entries:
+                self._room -= self._cost(made)
+            made = self._entries.setdefault(key, made)
+            while self._room < 0 and len(self._entries) > 2:
+                self._room += self._cost(self._entries.popitem(last=False)[1])
+        return made
+
+
+class BagStore:
+    """It can be copied and pickled. A copy opens the files again."""
+
+    def __init__(self, name: str, files: Sequence[Path], regions: Sequence[Region] = ()) -> None:
+        self.name, self.files = name, files
+        self._absolute = [each.absolute() for each in files]
+        self._regions = list(regions)
+        self._numbers = {region: number for number, region in enumerate(regions)}
+        self._chunks: _Cache[bytes] = _Cache(_CHUNK_BYTES, len)
+        self._open: _Cache[Any] = _Cache(_OPEN_FILES, _cost_of)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BagStore, (self.name, self._absolute, self._regions)
+
+    def address(self, region: Region) -> int:
+        """The address at which a region starts. Regions that are met later have higher ones."""
+        if region not in self._numbers:
+            self._numbers[region] = len(self._regions)
+            self._regions.append(region)
+        return self._numbers[region] << OFFSET_BITS
+
+    def file(self, number: int) -> OpenFile:
+        """One of the files."""
+        opened: OpenFile = self._open.get(number, lambda: open_file(self._absolute[number]))
+        return opened
+
+    def database(self, number: int) -> "Database":
+        """One of the files, which is sqlite3."""
+        from mimic_ros.bag.database import Database
+
+        opened: Database = self._open.get(
+            (number, ROWS), lambda: Database(open_file(self._absolute[number]))
+        )
+        return opened
+
+    def unpacked(self, region: Region) -> bytes:
+        """The content of a compressed chunk."""
+        return self._chunks.get(
+            region,
+            lambda: decompress(
+                region.codec, self.file(region.file).read(region.position, region.size)
+            ),
+        )
+
+    def load(self, address: int, size: int) -> memoryview:
+        """A message as it is stored."""
+        region, offset = self._regions[address >> OFFSET_BITS], address & ((1 << OFFSET_BITS) - 1)
+        if not region.codec:
+            return self.file(region.file).read(offset, size)
+        if region.codec == ROWS:
+            return self.database(region.file).message(offset)
+        return memoryview(self.unpacked(region))[offset : offset + size]
+
+
+def _cost_of(opened: Any) -> int:
+    return _PACKED_FILE_COST if isinstance(getattr(opened, "file", opened), PackedFile) else 1

@@ -1,0 +1,79 @@
+"""Applies the rig and `--poses` to a source that is a scene already."""
+
+import dataclasses
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mimic_ros.convert.registry import load_rig
+from mimic_ros.geometry.poses import compose, invert, poses_from_matrices
+from mimic_ros.geometry.track import Track
+from mimic_ros.jobs.opened import Opened
+from mimic_ros.rig.applied import applied_keys, reading_keys
+from mimic_ros.rig.model import LoadedRig, Rig
+from mimic_ros.rig.overrides import override
+from mimic_ros.rig.resolver import Route, rig_for, wire
+from mimic_ros.scene.edits.rebase import require_overlap, with_ego
+from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.layout import RIG_FILE
+from mimic_ros.scene.model import Scene
+from mimic_ros.util.errors import MimicError, suggestion
+
+_ONLY_FOR_BAGS = ("poses.source", "poses.imu", ".time_offset")
+
+
+def with_rig_applied(opened: Opened, poses: Track | None, folder: Path | None) -> Opened:
+    """`folder` is the scene's own. Without one, it is not known what the scene has had applied."""
+    rig, scene, findings = opened.rig, opened.scene, opened.findings
+    stated, applied = reading_keys(rig.rig), dict[str, object]()
+    if stated and folder:
+        applied = applied_keys(folder / RIG_FILE, load_rig)
+    for place, value in stated.items():
+        if place.endswith(_ONLY_FOR_BAGS) and value not in ("none", applied.get(place)):
+            problem = f"{rig.path}: {place}: applies only while a bag is read"
+            if folder:
+                raise MimicError(
+                    f"{problem}, and {opened.name} was made without it; convert the bag again, or remove the key"
+                )
+            findings.note(f"{problem}, and is taken to be applied already")
+    scene = override(
+        scene, rig, [place for place, value in applied.items() if stated.get(place) == value]
+    )
+    routes = wire(scene, rig).routes if rig.rig.exclude or (poses and rig.rig.poses.frame) else []
+    if poses:
+        scene = _with_poses(scene, poses, rig.rig, routes, opened.name)
+    kept = [not rig.rig.excludes(route.topic) for route in routes]
+    if not all(kept):
+        for sensor in compress(scene.sensors, (not each for each in kept)):
+            findings.note(f"{sensor.name} is excluded by the rig")
+        scene, rig = keep_sensors(scene, kept), LoadedRig(rig_for(scene, rig, kept), rig.path)
+    return dataclasses.replace(opened, scene=scene, rig=rig)
+
+
+def _with_poses(scene: Scene, poses: Track, rig: Rig, routes: Sequence[Route], name: str) -> Scene:
+    try:
+        frames = [scene.frame_instants(each) for each in scene.sensors]
+        require_overlap(poses, frames or [scene.instants(scene.ego_vehicle.trajectory.timestamps)])
+    except MimicError as error:
+        raise MimicError(f"{name}: {error}") from None
+    if (frame := rig.poses.frame) and frame != rig.frames.names().vehicle:
+        sensors = {route.frame: sensor for route, sensor in zip(routes, scene.sensors, strict=True)}
+        sensors |= {sensor.name: sensor for sensor in scene.sensors if sensor.name not in sensors}
+        placed = {
+            key: each.extrinsics for key, each in sensors.items() if each.extrinsics is not None
+        }
+        if frame not in placed:
+            raise MimicError(
+                f"{name}: poses.frame: no sensor with extrinsics has the frame {frame}; {suggestion(frame, placed)}"
+            )
+        poses = Track(
+            poses.instants, compose(poses.poses, invert(poses_from_matrices(placed[frame])))
+        )
+    scene, lost = with_ego(scene, poses)
+    if lost:
+        raise MimicError(
+            f"{name}: --poses does not cover {lost} poses of actors and sensors; extend it"
+        )
+    return replace(scene, geodetic_origin=rig.geodetic_origin or scene.geodetic_origin)

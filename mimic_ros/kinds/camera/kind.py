@@ -1,0 +1,110 @@
+"""Cameras as a kind of data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from mimic_ros.kinds.camera.camera_info import CalibrationCollector
+from mimic_ros.kinds.camera.decoders.compressed import CompressedImageDecoder
+from mimic_ros.kinds.camera.decoders.raw import RawImageDecoder
+from mimic_ros.kinds.camera.discovery import IMAGE_WORDS, choose_cameras
+from mimic_ros.kinds.camera.read import Images, camera_parts, declared_calibration
+from mimic_ros.kinds.camera.send import CameraFeed
+from mimic_ros.kinds.decoder import frame_list
+from mimic_ros.kinds.discovery import Candidate, Choice
+from mimic_ros.kinds.interface import MakeCollector
+from mimic_ros.kinds.placement import placed, placed_as_declared
+from mimic_ros.kinds.sensor_kind import SensorKind, declared_entry, declared_frames
+from mimic_ros.rig.model import CameraRig, is_topic
+from mimic_ros.rig.overrides import in_sensor_axes
+from mimic_ros.rig.resolver import Route, image_form
+from mimic_ros.ros import types
+from mimic_ros.scene.edits.sensors import with_frames
+from mimic_ros.scene.model import ImageData, Sensor
+from mimic_ros.stream.context import Binding, Context, Declared, Draft, Found
+from mimic_ros.stream.plan import Plan
+from mimic_ros.stream.sensor_feed import SensorFeed
+from mimic_ros.stream.streams import MessageStream
+
+
+class Cameras(SensorKind):
+    """Images, with the CameraInfo beside them."""
+
+    sensor_types = ("camera",)
+    generic_words = IMAGE_WORDS
+
+    def __init__(self) -> None:
+        super().__init__([RawImageDecoder(), CompressedImageDecoder()])
+
+    def claims(self) -> Mapping[str, MakeCollector]:
+        return {**super().claims(), types.CAMERA_INFO: CalibrationCollector}
+
+    def candidate(self, stream: MessageStream) -> Candidate:
+        # A few broken images do not make a topic something else.
+        shape = stream.usual_shape._replace(width=max(each.width for each in stream.shapes))
+        return Candidate(
+            stream.topic, stream.type, shape._replace(encoding=shape.encoding or "(none)")
+        )
+
+    def choose(self, candidates: Sequence[Candidate]) -> Choice:
+        return choose_cameras(candidates)
+
+    def feed(self, plan: Plan, sensor: Sensor, route: Route) -> SensorFeed:
+        return CameraFeed(plan, sensor, route)
+
+    def read(self, context: Context, draft: Draft) -> None:
+        super().read(context, draft)
+        for topic in context.streams.calibrations:
+            context.findings.skip(topic, "no camera that was taken goes with it")
+
+    def build(self, context: Context, binding: Binding, draft: Draft) -> Iterator[Found]:
+        stream, stated = binding.stream, binding.stated
+        assert isinstance(stated, CameraRig)
+        source = (
+            Images(self.decoders[stream.type], stream, context.request.lossy) if stream else None
+        )
+        if binding.declared:
+            yield _declared(context, draft, binding, binding.declared, source)
+            return
+        assert source
+        topic = source.stream.topic
+        for number, part in enumerate(camera_parts(context, source, stated), 1):
+            name = binding.name if number == 1 else f"{binding.name}_{number}"
+            frame = context.frame_of(binding, part.frame)
+            camera2frame = in_sensor_axes(np.eye(4), stated) @ part.camera2frame
+            camera = placed(
+                context, draft, replace(part.camera, name=name), binding, frame, camera2frame
+            )
+            entry = CameraRig(
+                topic=topic if is_topic(topic) else None,
+                frame=frame or None,
+                camera_info=part.info_topic if is_topic(part.info_topic or "") else None,
+                images=image_form(topic, raw=source.stream.type == types.IMAGE),
+            )
+            yield Found(
+                camera,
+                entry if number == 1 else CameraRig(),
+                binding,
+                [topic, part.info_topic or ""],
+            )
+
+
+def _declared(
+    context: Context, draft: Draft, binding: Binding, declared: Declared, source: Images | None
+) -> Found:
+    route, camera = declared.route, placed_as_declared(context, draft, binding, declared)
+    if source:
+        usual, unusual, _ = declared_frames(context, declared, source.stream, ImageData)
+        camera = with_frames(camera, frame_list(context, source, usual, unusual))
+        info = getattr(binding.stated, "camera_info", None)
+        if info in context.streams.calibrations and info != route.camera_info:
+            camera = declared_calibration(context, camera, source.stream, info)
+    entry = replace(
+        declared_entry(binding, declared),
+        camera_info=route.camera_info,
+        images=image_form(route.topic, raw=route.raw),
+    )
+    return Found(
+        camera, entry, binding, [source.stream.topic if source else route.topic, route.pose_topic]
+    )
