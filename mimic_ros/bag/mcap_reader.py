@@ -27,6 +27,7 @@ from mimic_ros.util.threads import ordered_map
 
 _CHUNK_START = struct.Struct("<QQQI")
 _READ_AHEAD = 16 << 10
+_MESSAGE_INDEX = int(Op.MESSAGE_INDEX)
 
 
 class _Part(NamedTuple):
@@ -184,6 +185,10 @@ class McapReader:
                 break
             op, length = RECORD.unpack_from(head)
             end = position + RECORD.size + length
+            if op == _MESSAGE_INDEX and loose == position and end <= buffer_start + len(buffer):
+                # Hundreds of these may follow each chunk.
+                position = loose = buffer_start + _after_indexes(buffer, position - buffer_start)
+                continue
             if op in (0, Op.DATA_END, Op.FOOTER) or (op != Op.CHUNK and file.length(end) < end):
                 break
             if op in (Op.CHUNK, Op.MESSAGE_INDEX) or position - loose > BATCH_BYTES:
@@ -260,6 +265,17 @@ class McapReader:
             topic, used = _text(fields, 4)
             kind, encoding = self._schemas.get(schema, "unknown"), _text(fields, used)[0]
             self._channels[number] = self._catalogue.channel(topic, kind, encoding)
+
+
+def _after_indexes(buffer: memoryview, position: int) -> int:
+    """Where the first record starts that is not a message index wholly inside the buffer."""
+    unpack, size = RECORD.unpack_from, len(buffer)
+    while position + RECORD.size <= size:
+        op, length = unpack(buffer, position)
+        if op != _MESSAGE_INDEX or position + RECORD.size + length > size:
+            break
+        position += RECORD.size + length
+    return position
 
 
 def _slice(content: memoryview, position: int, size: int) -> memoryview:

@@ -52,20 +52,26 @@ def _length(vectors: Floats) -> Floats:
 
 def matrices_from_poses(poses: Floats) -> Floats:
     """(..., 7) to (..., 4, 4). The quaternions need not be of unit length."""
-    x, y, z, w = np.moveaxis(_unit(poses[..., 3:]), -1, 0)
-    matrices = np.zeros((*poses.shape[:-1], 4, 4))
-    matrices[..., 0, 0] = 1 - 2 * (y * y + z * z)
-    matrices[..., 0, 1] = 2 * (x * y - z * w)
-    matrices[..., 0, 2] = 2 * (x * z + y * w)
-    matrices[..., 1, 0] = 2 * (x * y + z * w)
-    matrices[..., 1, 1] = 1 - 2 * (x * x + z * z)
-    matrices[..., 1, 2] = 2 * (y * z - x * w)
-    matrices[..., 2, 0] = 2 * (x * z - y * w)
-    matrices[..., 2, 1] = 2 * (y * z + x * w)
-    matrices[..., 2, 2] = 1 - 2 * (x * x + y * y)
-    matrices[..., :3, 3] = poses[..., :3]
-    matrices[..., 3, 3] = 1
-    return matrices
+    flat = poses.reshape(-1, 7)
+    matrices = np.zeros((len(flat), 4, 4))
+    for start in range(0, len(flat), _BLOCK):
+        _fill_matrices(matrices[start : start + _BLOCK], flat[start : start + _BLOCK])
+    return matrices.reshape(*poses.shape[:-1], 4, 4)
+
+
+def _fill_matrices(matrices: Floats, poses: Floats) -> None:
+    x, y, z, w = _unit(poses[:, 3:]).T
+    matrices[:, 0, 0] = 1 - 2 * (y * y + z * z)
+    matrices[:, 0, 1] = 2 * (x * y - z * w)
+    matrices[:, 0, 2] = 2 * (x * z + y * w)
+    matrices[:, 1, 0] = 2 * (x * y + z * w)
+    matrices[:, 1, 1] = 1 - 2 * (x * x + z * z)
+    matrices[:, 1, 2] = 2 * (y * z - x * w)
+    matrices[:, 2, 0] = 2 * (x * z - y * w)
+    matrices[:, 2, 1] = 2 * (y * z + x * w)
+    matrices[:, 2, 2] = 1 - 2 * (x * x + y * y)
+    matrices[:, :3, 3] = poses[:, :3]
+    matrices[:, 3, 3] = 1
 
 
 def matrix_from_euler(xyz: ArrayLike, rpy: ArrayLike = (0, 0, 0)) -> Floats:
@@ -150,12 +156,14 @@ def agree(first: Floats, second: Floats) -> Flags:
 def usable(poses: Floats) -> Flags:
     """Which poses are finite, on Earth, and turned by a quaternion of about unit length."""
     with np.errstate(all="ignore"):
-        return np.asarray(
-            (np.abs(poses[:, :3]) < FARTHEST).all(axis=1)
-            & (np.abs(_length(poses[:, 3:])[:, 0] - 1) < 0.05)
-        )
+        good = np.abs(_length(poses[:, 3:])[:, 0] - 1) < 0.05
+        for axis in range(3):
+            good &= np.abs(poses[:, axis]) < FARTHEST
+    return np.asarray(good)
 
 
-def normalised(poses: Floats) -> Floats:
+def normalised(poses: Floats, *, in_place: bool = False) -> Floats:
     """The poses with quaternions of exactly unit length."""
-    return np.concatenate([poses[..., :3], _unit(poses[..., 3:])], axis=-1)
+    result = poses if in_place else poses.astype(np.float64)
+    result[..., 3:] /= _length(result[..., 3:])
+    return result

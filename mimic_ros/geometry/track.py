@@ -37,6 +37,8 @@ class Track:
         return len(self.instants)
 
     def __getitem__(self, rows: Flags | Integers | slice) -> "Track":
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
+            return self
         return Track(self.instants[rows], self.poses[rows])
 
     @cached_property
@@ -58,6 +60,8 @@ class Track:
         if len(self) < 2:
             pose = self.poses[0] if len(self) else IDENTITY_POSE
             return np.tile(pose, (len(instants), 1)), np.full(len(instants), len(self) == 1)
+        if instants is self.instants:
+            return self.poses.copy(), np.ones(len(self), bool)
         nearest = np.minimum(np.searchsorted(self.instants, instants), len(self) - 1)
         poses, known = self.poses[nearest], self.instants[nearest] == instants
         if not known.all():
@@ -116,7 +120,7 @@ def pose_rows(instants: Integers, poses: Floats) -> Integers:
 def usable_track(instants: Integers, poses: Floats) -> Track:
     """The track of `pose_rows`, from poses in any order and of any quality."""
     rows = pose_rows(instants, poses)
-    return Track(instants[rows], normalised(poses[rows]))
+    return Track(instants[rows], normalised(poses[rows], in_place=True))
 
 
 NO_TRACK = Track(np.empty(0, np.int64), np.empty((0, 7)))

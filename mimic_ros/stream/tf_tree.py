@@ -120,4 +120,4 @@ class TfTree:
             ends.append(total)
         pose = IDENTITY_POSE if ends[1] is None else ends[1]
         pose = pose if ends[0] is None else compose(invert(ends[0]), pose)
-        return np.array(np.broadcast_to(pose, (len(instants), 7))), known
+        return (pose if pose.ndim == 2 else np.tile(pose, (len(instants), 1))), known

@@ -197,7 +197,7 @@ def _moved_only_meanwhile(bag):
 def test_the_whole_bag_is_read_where_a_part_would_mislead(foreign, oddity):
     foreign.tf("base_link", "lidar", LIDAR_MOUNT)
     oddity(foreign)
-    assert cut(bag := foreign.write()).sensors
+    assert cut(bag := CONTAINERS["chunks"](foreign)).sensors
     assert not uses_index(bag)
 
 
