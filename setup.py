@@ -42,7 +42,6 @@ setup(
             "pytest-xdist",
             "ruff",
             "scipy",
-            "transforms3d",
             "types-protobuf",
             "types-PyYAML",
             "types-tqdm",

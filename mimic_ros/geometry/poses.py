@@ -3,10 +3,9 @@
 A *matrix* is 4x4. A *pose* is the same transform as ROS sends it: x y z qx qy qz qw.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
+from transforms3d.euler import euler2mat, mat2euler
 
 from mimic_ros.geometry.arrays import Flags, Floats
 
@@ -76,25 +75,18 @@ def _fill_matrices(matrices: Floats, poses: Floats) -> None:
 
 def matrix_from_euler(xyz: ArrayLike, rpy: ArrayLike = (0, 0, 0)) -> Floats:
     """Roll, pitch and yaw about the fixed x, y and z axes, as in URDF and OSI."""
-    (cr, cp, cy), (sr, sp, sy) = np.cos(rpy).tolist(), np.sin(rpy).tolist()
     matrix = np.eye(4)
-    matrix[:3, :3] = [
-        [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
-        [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
-        [-sp, cp * sr, cp * cr],
-    ]
-    matrix[:3, 3] = xyz
+    matrix[:3, :3], matrix[:3, 3] = euler2mat(*np.asarray(rpy).tolist()), xyz
     return matrix
 
 
 def euler_from_matrix(matrix: Floats) -> tuple[float, float, float]:
     """The roll, pitch and yaw that `matrix_from_euler` takes. Pitched straight up, yaw is 0."""
-    (xx, xy, xz), (yx, yy, yz), (zx, _, _) = matrix[:3, :3].tolist()
-    level = math.hypot(xx, yx)
-    yaw = math.atan2(yx, xx) if level > 1e-12 else 0.0
-    # Roll is what remains once that yaw is undone, so it also makes up for any error in it.
-    sine, cosine = math.sin(yaw), math.cos(yaw)
-    return math.atan2(sine * xz - cosine * yz, cosine * yy - sine * xy), math.atan2(-zx, level), yaw
+    rotation = matrix[:3, :3]
+    yaw = mat2euler(np.where(np.abs(rotation) < 1e-12, 0, rotation))[2]
+    # Near that pitch, yaw is mostly noise. The roll that remains once it is undone makes up for that.
+    roll, _, pitch = mat2euler(euler2mat(0, 0, -yaw) @ rotation, "sxzy")
+    return roll, pitch, yaw
 
 
 def rotate(poses: Floats, vectors: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from transforms3d.euler import euler2mat
+from scipy.spatial.transform import Rotation
 from transforms3d.quaternions import quat2mat
 
 from helpers.drafts import driving, matrix
@@ -20,7 +20,7 @@ matrices = st.builds(matrix, st.tuples(metres, metres, metres), st.tuples(angles
 
 
 @given(matrices)
-def test_quaternions_are_those_of_transforms3d(start):
+def test_quaternions_are_those_of_scipy(start):
     pose = poses.poses_from_matrices(start)
     np.testing.assert_allclose(quat2mat(pose[[6, 3, 4, 5]]), start[:3, :3], atol=1e-14)
     np.testing.assert_allclose(poses.matrices_from_poses(pose), start, atol=1e-14)
@@ -106,8 +106,12 @@ UPRIGHT = st.sampled_from([np.pi / 2, -np.pi / 2, np.pi / 2 - 1e-9, np.pi / 2 - 
 @given(ANGLES, st.floats(-1.5, 1.5) | UPRIGHT, ANGLES)
 def test_euler_angles_are_those_of_transforms3d(roll, pitch, yaw):
     rotation = matrix_from_euler((1, 2, 3), (roll, pitch, yaw))
-    np.testing.assert_allclose(rotation[:3, :3], euler2mat(roll, pitch, yaw), atol=1e-15)
+    np.testing.assert_allclose(
+        rotation[:3, :3], Rotation.from_euler("xyz", (roll, pitch, yaw)).as_matrix(), atol=1e-15
+    )
     angles = euler_from_matrix(rotation)
-    np.testing.assert_allclose(euler2mat(*angles), rotation[:3, :3], atol=1e-11)
+    np.testing.assert_allclose(
+        Rotation.from_euler("xyz", angles).as_matrix(), rotation[:3, :3], atol=1e-11
+    )
     if abs(pitch) <= 1.5:
         np.testing.assert_allclose(angles, (roll, pitch, yaw), atol=1e-13)
