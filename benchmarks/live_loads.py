@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import cat, report, script
-from mimic_ros import bag_to_scene, load_scene, scene_to_bag
+from mimic_ros import bag_to_scene, load_scene, scene_to_bag, source_info
 from mimic_ros.jobs.sending import prepare_sending
 from mimic_ros.kinds.camera.messages import encode_raw
 from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
-from mimic_ros.nodes.runtime import interface, qos, ros_node
+from mimic_ros.nodes.interfaces import interface
+from mimic_ros.nodes.runtime import qos, ros_node
 from mimic_ros.options import SendOptions
 from mimic_ros.ros import cdr, types
 
@@ -172,6 +173,33 @@ def raw_cameras(node: Any, scene: Path) -> None:
     shutil.rmtree(scene)
 
 
+def many_topics(node: Any, scene: Path) -> None:
+    """Small messages from best-effort drivers."""
+    print("\nrecord, 300 topics at 20,000 messages a second in all, for 15 s")
+    kind, count = "sensor_msgs/msg/Temperature", 300_000
+    message = cdr.encode(kind, {"header": cdr.header("base_link")})
+    publishers = [
+        node.create_publisher(interface(kind), f"/topic_{number}", qos(10, reliable=False))
+        for number in range(300)
+    ]
+    recorder = subprocess.Popen(
+        [sys.executable, "-m", "mimic_ros", "record", scene], stdout=subprocess.DEVNULL
+    )
+    while not all(each.get_subscription_count() for each in publishers):
+        time.sleep(0.1)
+    start = time.monotonic() + 2
+    for step in range(count):
+        if step % 20 == 0:
+            time.sleep(max(start + step / 20_000 - time.monotonic(), 0))
+        publishers[step % 300].publish(cdr.restamped(message, time.time_ns()))
+    report("messages a second", count / (time.monotonic() - start))
+    time.sleep(1)
+    recorder.send_signal(signal.SIGTERM)
+    recorder.wait()
+    report("lost", count - sum(each.messages for each in source_info(scene).topics), most=0)
+    shutil.rmtree(scene)
+
+
 def _amounts(scene: Path) -> int:
     found = load_scene(scene)
     owners = (found.ego_vehicle, *found.actors)
@@ -194,7 +222,7 @@ def round_trip(_: Any, scene: Path) -> None:
         report(f"lost of {sent} frames and poses", sent - _amounts(live), most=0)
 
 
-LOADS = {each.__name__: each for each in (real_time, flood, raw_cameras, round_trip)}
+LOADS = {each.__name__: each for each in (real_time, flood, raw_cameras, many_topics, round_trip)}
 
 if __name__ == "__main__":
     with ros_node("benchmark") as own:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data_sets, edits, fleet, live, shapes, to_bag, to_scene
+from benchmarks import data_sets, edits, extras, fleet, live, shapes, to_bag, to_scene
 from benchmarks.measure import ROUNDS
 
 SUITES = {
@@ -21,6 +21,7 @@ SUITES = {
     "batch": data_sets.run_batches,
     "shapes": shapes.run,
     "long-bag": shapes.run_long_bag,
+    "extras": extras.run,
     "fleet": fleet.run,
     "fleet-split": fleet.run_split,
     "features": shapes.run_features,

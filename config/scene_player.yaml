@@ -11,6 +11,8 @@
     duration: 0.0
     # A,B: take only these sensors.
     sensors: ""
+    # PATTERN, ...: also keep these topics as they are, and let `play` publish them; '*' for all.
+    extra: ""
     # give true pinhole images.
     rectify: false
     # compensate each sweep for the vehicle's motion.
@@ -27,6 +29,8 @@
     images: ""
     # wait for the ~/resume or ~/start service.
     paused: false
+    # replace an output that an earlier run wrote.
+    force: false
     # R: the speed: 1 unless in lockstep, and 0 for as fast as subscribers acknowledge. -1 leaves it unset.
     rate: -1.0
     # begin again at the end, with rising stamps.
@@ -37,5 +41,7 @@
     wait_for: ""
     # SENSOR=TOPIC, ...: after each frame of SENSOR, wait for an answer with its stamp on TOPIC.
     lockstep: ""
+    # BAG: write the answers of --lockstep to this bag.
+    capture: ""
     # S: fail after waiting this long for a subscriber, an acknowledgement or an answer.
     timeout: 30.0

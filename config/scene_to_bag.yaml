@@ -13,6 +13,8 @@
     duration: 0.0
     # A,B: take only these sensors.
     sensors: ""
+    # PATTERN, ...: also keep these topics as they are, and let `play` publish them; '*' for all.
+    extra: ""
     # give true pinhole images.
     rectify: false
     # compensate each sweep for the vehicle's motion.

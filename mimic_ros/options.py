@@ -136,6 +136,16 @@ class _Sensors(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Extra(Options):
+    extra: Names | None = _option(
+        None,
+        "also keep these topics as they are, and let `play` publish them; '*' for all",
+        "PATTERN",
+        repeatable=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Rectify(Options):
     rectify: bool = _option(False, "give true pinhole images")
 
@@ -173,7 +183,7 @@ class _Paused(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SendOptions(SourceOptions, EditOptions, _Sensors, WindowOptions, _Publish):
+class SendOptions(SourceOptions, EditOptions, _Extra, _Sensors, WindowOptions, _Publish):
     """Everything that shapes the messages of a scene, for a bag or a live graph alike."""
 
     images: str | None = _option(
@@ -199,7 +209,7 @@ class ToBagOptions(_Force, SendOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlayOptions(_Paused, SendOptions):
+class PlayOptions(_Force, _Paused, SendOptions):
     """Replay a source into ROS 2."""
 
     rate: float | None = _option(
@@ -221,6 +231,7 @@ class PlayOptions(_Paused, SendOptions):
         "SENSOR=TOPIC",
         repeatable=True,
     )
+    capture: PathLike | None = _option(None, "write the answers of --lockstep to this bag", "BAG")
     timeout: float = _option(
         30.0,
         "fail after waiting this long for a subscriber, an acknowledgement or an answer",
@@ -229,9 +240,14 @@ class PlayOptions(_Paused, SendOptions):
         remedy="give more than 0 seconds",
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.capture and not self.lockstep:
+            raise UsageError("--capture writes the answers of --lockstep; give that too")
+
 
 @dataclass(frozen=True, kw_only=True)
-class StoreOptions(_Force, _Rig, EditOptions, _Sensors, WindowOptions, _Strict):
+class StoreOptions(_Force, _Rig, EditOptions, _Extra, _Sensors, WindowOptions, _Strict):
     """Everything that shapes a scene that is written, from a bag or a live graph alike."""
 
     images: str = _option(
@@ -280,7 +296,7 @@ class RecordOptions(_Paused, StoreOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class InfoOptions(SourceOptions, WindowOptions):
+class InfoOptions(SourceOptions, _Extra, WindowOptions):
     """Say what a source holds."""
 
 

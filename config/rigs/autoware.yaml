@@ -9,6 +9,9 @@ topics:
   odometry: /localization/kinematic_state
   acceleration: /localization/acceleration
   velocity_report: /vehicle/status/velocity_status
+  twist: /sensing/vehicle_velocity_converter/twist_with_covariance
+  # The scene's own IMU if it has one, and else one that is derived from its trajectory.
+  imu_data: /sensing/imu/imu_data
   merged_cloud: /sensing/lidar/concatenated/pointcloud
   detected_objects: /perception/object_recognition/detection/objects
   tracked_objects: /perception/object_recognition/tracking/objects

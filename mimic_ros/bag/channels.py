@@ -1,12 +1,19 @@
 """The topics of a bag, over all its files, and what went wrong while reading them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from mimic_ros.bag.metadata import is_latched
 from mimic_ros.ros import types
+from mimic_ros.ros.definitions import ros1_type
+from mimic_ros.ros.transforms import is_static_topic
+from mimic_ros.ros.types import Schema, Topic
 
 PEEK_SIZE = 2048
+QOS_KEY, HASH_KEY = "offered_qos_profiles", "topic_type_hash"
+_HASH = re.compile(r"RIHS01_[0-9a-f]{64}")
 ROS_ENCODINGS = ("cdr", "ros1")
 
 
@@ -14,8 +21,9 @@ class Need(IntEnum):
     """How much of each message is looked at while the bag is scanned."""
 
     NOTHING = 0
-    START = 1  # At least `PEEK_SIZE` bytes. The rest is loaded later, if at all.
-    WHOLE = 2
+    PLACE = 1  # As START, but only to keep the messages as they are.
+    START = 2  # At least `PEEK_SIZE` bytes. The rest is loaded later, if at all.
+    WHOLE = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -27,13 +35,32 @@ class Channel:
     encoding: str
     number: int  # Its place in the catalogue.
     need: Need = Need.NOTHING
+    schema: Schema = Schema()  # noqa: RUF009
+    qos: str = ""
+    latched: bool = False
+    notes: Mapping[str, str] = field(default_factory=dict)  # An MCAP channel's metadata.
     count: int = 0  # Messages in the whole bag.
     lost: int = 0  # Messages that an index counts, but that lie in damaged parts.
+
+    def as_topic(self) -> Topic:
+        """The topic that sends its messages again, ROS 1's as CDR."""
+        schema, serialization = self.schema, self.encoding
+        if self.encoding == "ros1" and (converter := ros1_type(self.type, self.schema.text)):
+            schema, serialization = converter.schema or Schema(), "cdr"
+        return Topic(self.topic, self.type, self.latched, schema, self.qos, serialization)
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether its messages can be read by the definition that we know for its type."""
+        if self.encoding != "ros1":
+            return self.encoding == "cdr"
+        converter = ros1_type(self.type, self.schema.text)
+        return converter is not None and converter.schema is None
 
 
 @dataclass
 class Catalogue:
-    """`need_of` is asked once for each channel of ROS messages."""
+    """`need_of` is asked once for each channel."""
 
     need_of: Callable[[Channel], Need]
     channels: list[Channel] = field(default_factory=list)
@@ -43,17 +70,38 @@ class Catalogue:
     unreadable_bytes: int = 0  # Of damaged parts whose messages no index counts.
     _by_name: dict[tuple[str, str, str], Channel] = field(default_factory=dict)
 
-    def channel(self, topic: str, kind: str, encoding: str) -> Channel:
+    def channel(
+        self,
+        topic: str,
+        kind: str,
+        encoding: str,
+        schema: Schema = Schema(),  # noqa: B008
+        notes: Mapping[str, str] | None = None,
+    ) -> Channel:
         """The one channel for a topic and type, under their ROS 2 names."""
         package, _, name = kind.replace("/msg/", "/").partition("/")
         kind = (
-            types.TRANSFORMS if name == "tfMessage" else f"{package}/msg/{name}" if name else kind
+            types.TRANSFORMS
+            if name == "tfMessage"
+            else f"{package}/msg/{name}"
+            if name and "/" not in name
+            else kind
         )
         # Old releases of rosbag2 leave the format empty.
         key = ("/" + topic.lstrip("/"), kind, encoding or ("cdr" if name else ""))
+        notes = notes or {}
         if (channel := self._by_name.get(key)) is None:
-            channel = self._by_name[key] = Channel(*key, len(self.channels))
+            digest = notes.get(HASH_KEY, "") if schema.text else ""
+            schema = schema._replace(digest=digest if _HASH.fullmatch(digest) else "")
+            qos = notes.get(QOS_KEY, "")
+            channel = self._by_name[key] = Channel(
+                *key, len(self.channels), schema=schema, qos=qos, notes=notes
+            )
             self.channels.append(channel)
-            if channel.encoding in ROS_ENCODINGS:
-                channel.need = self.need_of(channel)
+            channel.need = self.need_of(channel)
+        channel.latched |= is_latched(notes.get(QOS_KEY, "")) or notes.get("latching") in (
+            "1",
+            "true",
+        )
+        channel.latched |= kind == types.TRANSFORMS and is_static_topic(topic)
         return channel

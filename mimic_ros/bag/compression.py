@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from mimic_ros.ros.types import Bytes
-from mimic_ros.scene.files import LARGEST_FRAME
 from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.files import LARGEST_FRAME
 
 _PIECE = 4 << 20
 

@@ -1,9 +1,11 @@
 """A rosbag2 database, opened so that nothing is written beside it."""
 
+import json
 import struct
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import apsw
 
@@ -33,6 +35,14 @@ class Database:
         file = self.file.on_disk()
         page_size, pages = struct.unpack_from(">H10xI", file.read(16, 16))
         return bool(file.size < (1 << 16 if page_size == 1 else page_size) * pages)
+
+    def messages(self, rows: list[int]) -> list[bytes]:
+        """The bytes of several messages. One that cannot be read is empty."""
+        query = "SELECT rowid, CAST(data AS BLOB) FROM messages WHERE rowid IN (SELECT value FROM json_each(?))"
+        found: dict[Any, Any] = {}
+        with self._lock, suppress(apsw.Error):
+            found.update(self.connection.execute(query, (json.dumps(rows),)))
+        return [found.get(row) or b"" for row in rows]
 
     def message(self, row: int, most: int = -1) -> memoryview:
         """The bytes of a message, or its first ones."""

@@ -6,6 +6,8 @@ from pathlib import Path
 from mimic_ros.bag.metadata import METADATA_FILE, METADATA_KEY
 
 JOURNAL_FILE = "journal.mcap"
+EXTRAS_FILE = "extra_topics.mcap"
+NEIGHBOURS = 0  # The publish time of a journal's message that belongs to another piece.
 SQLITE_MAGIC = b"SQLite format 3\0"
 
 _LISTED_FILE = re.compile(
@@ -25,6 +27,8 @@ def bag_files(path: Path) -> list[Path]:
     names = {
         each.name for each in folder.iterdir() if _BAG_FILE.fullmatch(each.name) and each.is_file()
     }
+    if JOURNAL_FILE in names:  # The scene beside it is made of it.
+        return [folder / JOURNAL_FILE]
     # Other tools leave an unpacked copy beside a packed file.
     names -= {Path(name).stem for name in names}
     return [

@@ -12,7 +12,7 @@ from isal import isal_zlib
 from mimic_ros.bag.mcap_records import MAGIC, RECORD, Op
 from mimic_ros.bag.open_files import PlainFile
 from mimic_ros.geometry.time import FOREVER, Window
-from mimic_ros.scene.files import LARGEST_FRAME
+from mimic_ros.util.files import LARGEST_FRAME
 
 _FOOTER = struct.Struct(
     "<BQQQI8s"

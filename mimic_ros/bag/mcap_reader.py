@@ -21,7 +21,7 @@ from mimic_ros.bag.open_files import OpenFile, PackedFile, PlainFile
 from mimic_ros.bag.records import BATCH_BYTES, Records, Selection, Survey
 from mimic_ros.bag.store import BagStore, Region
 from mimic_ros.geometry.time import FOREVER, Window
-from mimic_ros.ros.types import Bytes
+from mimic_ros.ros.types import Bytes, Schema
 from mimic_ros.util.errors import DamagedError
 from mimic_ros.util.threads import ordered_map
 
@@ -61,7 +61,7 @@ class McapReader:
     ) -> None:
         self._store, self._number, self._catalogue = store, number, catalogue
         self._declared = declared
-        self._schemas: dict[int, str] = {}
+        self._schemas: dict[int, tuple[str, Schema]] = {}
         self._channels: dict[int, Channel] = {}
         self._indexed = False
         self._lost: list[tuple[int, str]] = []  # The size of each damaged part, and its fault.
@@ -260,11 +260,23 @@ class McapReader:
     def _declare(self, op: int, fields: bytes) -> None:
         number, schema = struct.unpack_from("<HH", fields)
         if op == Op.SCHEMA:
-            self._schemas[number] = _text(fields, 2)[0]
+            (kind, encoding), used = _texts(fields, 2, 2)
+            text = _text(fields, used, binary=True)[0]  # Protobuf's schemas are no text.
+            self._schemas[number] = kind, Schema(text, "", encoding if text else "")
         elif number not in self._channels or schema in self._schemas:
-            topic, used = _text(fields, 4)
-            kind, encoding = self._schemas.get(schema, "unknown"), _text(fields, used)[0]
-            self._channels[number] = self._catalogue.channel(topic, kind, encoding)
+            (topic, encoding), used = _texts(fields, 4, 2)
+            notes, end, used = (
+                {},
+                min(used + 4 + struct.unpack_from("<I", fields, used)[0], len(fields)),
+                used + 4,
+            )
+            while used < end:
+                (key, value), used = _texts(fields, used, 2)
+                notes[key] = value
+            kind, definition = self._schemas.get(schema, ("unknown", Schema()))
+            self._channels[number] = self._catalogue.channel(
+                topic, kind, encoding, definition, notes
+            )
 
 
 def _after_indexes(buffer: memoryview, position: int) -> int:
@@ -282,8 +294,16 @@ def _slice(content: memoryview, position: int, size: int) -> memoryview:
     return content[position : position + size]
 
 
-def _text(fields: Bytes, position: int) -> tuple[str, int]:
+def _text(fields: Bytes, position: int, *, binary: bool = False) -> tuple[str, int]:
     end = position + 4 + struct.unpack_from("<I", fields, position)[0]
     if end > len(fields):
         raise DamagedError("holds a name of an impossible size")
-    return str(fields[position + 4 : end], "utf-8", "replace"), end
+    return str(fields[position + 4 : end], "utf-8", "surrogateescape" if binary else "replace"), end
+
+
+def _texts(fields: bytes, position: int, count: int) -> tuple[list[str], int]:
+    texts = []
+    for _ in range(count):
+        text, position = _text(fields, position)
+        texts.append(text)
+    return texts, position

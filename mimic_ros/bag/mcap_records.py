@@ -39,7 +39,7 @@ def record(op: Op, *fields: bytes) -> bytes:
 
 def sized(data: bytes | str) -> bytes:
     """A string, map or array: its length in bytes, then the bytes."""
-    raw = data.encode() if isinstance(data, str) else data
+    raw = data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data
     return struct.pack("<I", len(raw)) + raw
 
 

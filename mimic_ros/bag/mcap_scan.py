@@ -112,6 +112,7 @@ class Scanner:
             sizes=sizes,
             channels=gather(data, starts + RECORD.size, "<u2").astype(np.int64),
             received=gather(data, starts + RECORD.size + 6, "<i8"),
+            published=gather(data, starts + RECORD.size + 14, "<i8"),
             addresses=addresses[rows] + MESSAGE.size,
             stored_sizes=sizes,
         )

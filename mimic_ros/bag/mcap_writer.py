@@ -8,7 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from mimic_ros import __version__
+from mimic_ros.bag.channels import HASH_KEY, QOS_KEY
 from mimic_ros.bag.compression import compress
 from mimic_ros.bag.mcap_records import (
     MAGIC,
@@ -23,8 +26,9 @@ from mimic_ros.bag.mcap_records import (
     text_map,
 )
 from mimic_ros.bag.metadata import Contents, offered_qos
-from mimic_ros.ros.types import Bytes, Topic, definition
-from mimic_ros.scene.files import write_all
+from mimic_ros.bag.packing import Packed
+from mimic_ros.ros.types import Bytes, Schema, Topic, definition
+from mimic_ros.util.files import write_all
 from mimic_ros.util.threads import thread_count
 
 _CHUNK_SIZE = 768 << 10  # As rosbag2.
@@ -36,6 +40,38 @@ class _Chunk:
     parts: list[Bytes] = field(default_factory=list)
     size: int = 0
     index: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    runs: list[tuple[Packed, int, int, int]] = field(
+        default_factory=list
+    )  # Rows, and how far they moved.
+
+    def indexes(self) -> tuple[dict[int, bytes], int, int]:
+        """For each channel the times and offsets of its messages; and the first and the last time."""
+        times = [time for entries in self.index.values() for time in entries[::2]]
+        indexes = {
+            channel: struct.pack(f"<{len(each)}Q", *each) for channel, each in self.index.items()
+        }
+        if self.runs:
+            columns = [
+                (each.channels[a:b], each.received[a:b], each.offsets[a:b] + moved)
+                for each, a, b, moved in self.runs
+            ]
+            channels, received, offsets = map(np.concatenate, zip(*columns, strict=True))
+            order, counts = (
+                np.argsort(channels.astype(np.uint16), kind="stable"),
+                np.bincount(channels),
+            )
+            pairs, ends = (
+                np.column_stack([received, offsets])[order].astype("<u8").tobytes(),
+                (16 * counts.cumsum()).tolist(),
+            )
+            for channel in np.flatnonzero(counts).tolist():
+                indexes[channel] = (
+                    indexes.get(channel, b"")
+                    + pairs[ends[channel] - 16 * counts.item(channel) : ends[channel]]
+                )
+            times += [int(received.min()), int(received.max())]
+        return indexes, min(times), max(times)
 
 
 class McapWriter:
@@ -50,37 +86,51 @@ class McapWriter:
         self._disk = ThreadPoolExecutor(1)
         self._writing: deque[Future[None]] = deque()
         self._chunk = _Chunk()
-        self._schema_ids: dict[str, int] = {}
+        self._declarations: list[bytes] = []  # They go out with the next write.
+        self._schema_ids: dict[tuple[str, Schema], int] = {}
         self._summary: dict[Op, list[bytes]] = defaultdict(list)
         self._append([MAGIC, record(Op.HEADER, sized("ros2"), sized(f"mimic_ros {__version__}"))])
 
     def add_topic(self, channel: int, topic: Topic) -> None:
         """Declare a channel before its first message."""
-        text, digest = definition(topic)
-        if topic.type not in self._schema_ids:
-            number = self._schema_ids[topic.type] = len(self._schema_ids) + 1
+        key = topic.type, (schema := definition(topic))
+        if key not in self._schema_ids:
+            number = self._schema_ids[key] = len(self._schema_ids) + 1
             self._declare(
                 Op.SCHEMA,
                 struct.pack("<H", number),
                 sized(topic.type),
-                sized("ros2msg"),
-                sized(text),
+                sized(schema.encoding),
+                sized(schema.text),
             )
-        notes = {"offered_qos_profiles": offered_qos(topic.latched), "topic_type_hash": digest}
-        numbers = struct.pack("<HH", channel, self._schema_ids[topic.type])
-        self._declare(Op.CHANNEL, numbers, sized(topic.name), sized("cdr"), text_map(notes))
+        notes = {QOS_KEY: offered_qos(topic), HASH_KEY: schema.digest, **dict(topic.notes)}
+        numbers = struct.pack("<HH", channel, self._schema_ids[key])
+        self._declare(
+            Op.CHANNEL, numbers, sized(topic.name), sized(topic.serialization), text_map(notes)
+        )
 
     def _declare(self, op: Op, *fields: bytes) -> None:
         self._summary[op].append(record(op, *fields))
-        self._append(self._summary[op][-1:])
+        self._declarations.append(self._summary[op][-1])
 
-    def write(self, channel: int, time: int, parts: Sequence[Bytes]) -> None:
+    def write(self, channel: int, time: int, parts: Sequence[Bytes], published: int) -> None:
         """Add one message. The parts must not change until the next flush."""
         chunk, size = self._chunk, sum(map(len, parts))
         chunk.index[channel] += (time, chunk.size)
-        chunk.parts.append(MESSAGE.pack(MESSAGE_OP, size + MESSAGE_FIELDS, channel, 0, time, time))
+        chunk.parts.append(
+            MESSAGE.pack(MESSAGE_OP, size + MESSAGE_FIELDS, channel, 0, time, published)
+        )
         chunk.parts += parts
         chunk.size += size + MESSAGE.size
+        if chunk.size >= _CHUNK_SIZE:
+            self._end_chunk(backlog=thread_count())
+
+    def write_packed(self, packed: Packed, start: int, end: int) -> None:
+        """Add some of the messages."""
+        chunk, first, last = self._chunk, packed.offsets.item(start), packed.offsets.item(end)
+        chunk.runs.append((packed, start, end, chunk.size - first))
+        chunk.parts.append(packed.data[first:last])
+        chunk.size += last - first
         if chunk.size >= _CHUNK_SIZE:
             self._end_chunk(backlog=thread_count())
 
@@ -104,14 +154,14 @@ class McapWriter:
         return compress(self._compression, data)
 
     def _write_chunk(self, chunk: _Chunk, codec: str, body: list[Bytes], stored: int) -> None:
-        times = [time for entries in chunk.index.values() for time in entries[::2]]
-        span = struct.pack("<QQ", min(times), max(times))
+        by_channel, *times = chunk.indexes()
+        span = struct.pack("<QQ", *times)
         fields = span + struct.pack("<QI", chunk.size, 0) + sized(codec) + struct.pack("<Q", stored)
+        self._append_declarations()
         length = RECORD.size + len(fields) + stored
-        indexes, offsets = b"", {}
-        for channel, entries in chunk.index.items():
+        indexes, offsets = bytearray(), {}
+        for channel, pairs in by_channel.items():
             offsets[channel] = self._position + length + len(indexes)
-            pairs = struct.pack(f"<{len(entries)}Q", *entries)
             indexes += record(Op.MESSAGE_INDEX, struct.pack("<H", channel), sized(pairs))
         self._summary[Op.CHUNK_INDEX].append(
             record(
@@ -124,7 +174,12 @@ class McapWriter:
                 struct.pack("<QQ", stored, chunk.size),
             )
         )
-        self._append([RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, indexes])
+        self._append([RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, bytes(indexes)])
+
+    def _append_declarations(self) -> None:
+        if self._declarations:
+            self._append([b"".join(self._declarations)])
+            self._declarations.clear()
 
     def _append(self, parts: Sequence[Bytes]) -> None:
         self._position += sum(map(len, parts))
@@ -138,6 +193,7 @@ class McapWriter:
     def finish(self, contents: Contents, metadata: str) -> None:
         """Write the indexes that make the file whole."""
         self.flush()
+        self._append_declarations()
         notes = record(Op.METADATA, sized("rosbag2"), text_map({"serialized_metadata": metadata}))
         place = struct.pack("<QQ", self._position, len(notes))
         self._append([notes, record(Op.DATA_END, bytes(4))])

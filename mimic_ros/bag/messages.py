@@ -1,5 +1,6 @@
 """The messages of one channel, which stay in the bag until they are loaded."""
 
+import struct
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,8 @@ from mimic_ros.bag.compression import decompress, is_zstd
 from mimic_ros.bag.store import BagStore
 from mimic_ros.geometry.arrays import Flags, Integers
 from mimic_ros.ros import cdr
-from mimic_ros.ros.types import Bytes, typestore
+from mimic_ros.ros.definitions import ros1_type
+from mimic_ros.ros.types import Bytes, is_known, typestore
 from mimic_ros.util.errors import DamagedError, UnsupportedError
 
 LITTLE_ENDIAN = b"\0\1"
@@ -50,9 +52,13 @@ class Messages:
 def as_cdr(channel: Channel, data: Bytes) -> Bytes:
     """A stored message as little-endian CDR, from ROS 1, zstd or big-endian."""
     if channel.encoding == "ros1":
+        if (converter := ros1_type(channel.type, channel.schema.text)) is None:
+            raise UnsupportedError(
+                f"is of the ROS 1 type {channel.type}, which has no usable definition"
+            )
         try:
-            return typestore(channel.type).ros1_to_cdr(data, channel.type)
-        except (SerdeError, IndexError, AssertionError, OverflowError):
+            return converter.store.ros1_to_cdr(data, channel.type)
+        except (SerdeError, IndexError, AssertionError, OverflowError, struct.error):
             raise DamagedError(f"is not a whole {channel.type}") from None
     if data[:2] != LITTLE_ENDIAN and is_zstd(data):
         data = memoryview(decompress("zstd", data))
@@ -65,3 +71,16 @@ def as_cdr(channel: Channel, data: Bytes) -> Bytes:
     return typestore(channel.type).serialize_cdr(
         cdr.decode(channel.type, data), channel.type, little_endian=True
     )
+
+
+def as_kept(channel: Channel, data: Bytes) -> Bytes:
+    """A stored message as an extra topic keeps it: unpacked, and as little-endian CDR where that can be."""
+    try:
+        if channel.encoding == "ros1":
+            return as_cdr(channel, data)
+        data = memoryview(decompress("zstd", data)) if is_zstd(data) else data
+        return (
+            as_cdr(channel, data) if channel.encoding == "cdr" and is_known(channel.type) else data
+        )
+    except DamagedError:
+        return data

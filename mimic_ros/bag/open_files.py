@@ -10,8 +10,8 @@ from pathlib import Path
 from threading import Lock
 
 from mimic_ros.bag.compression import decompressed_pieces, is_zstd
-from mimic_ros.scene.files import LARGEST_FRAME
 from mimic_ros.util.errors import DamagedError, MimicError, reading, unreadable
+from mimic_ros.util.files import LARGEST_FRAME
 
 _MOST_GROWTH = 1000  # A packed file may unpack to this many times its size, or to 1 GiB.
 _KEPT_BEHIND = 32 << 20

@@ -26,6 +26,7 @@ class Records:
     sizes: Integers
     channels: Integers  # Numbers in the catalogue.
     received: Integers
+    published: Integers  # MCAP's second time. Elsewhere it is the receive time.
     addresses: Integers  # In the bag's store.
     stored_sizes: Integers  # There. They differ from `sizes` once messages are converted to CDR.
 
@@ -46,13 +47,18 @@ class Records:
         return gather(self.data, np.add.outer(self.starts, offset), dtype, count)
 
 
+def runs_of(data: NDArray[np.uint8], size: int) -> NDArray[Any]:
+    """A view whose element `i` is the `size` bytes from byte `i` on."""
+    return np.ndarray(max(len(data) - size + 1, 0), f"V{size}", data, strides=(1,))
+
+
 def gather(
     data: NDArray[np.uint8], positions: Integers, dtype: Any, count: int = 1
 ) -> NDArray[Any]:
     """`count` values at each of the positions, whatever their alignment."""
-    size = np.dtype(dtype).itemsize * count
-    overlapping = np.ndarray(max(len(data) - size + 1, 0), f"V{size}", data, strides=(1,))
-    values: NDArray[Any] = overlapping[positions.ravel()].view(dtype)
+    values: NDArray[Any] = runs_of(data, np.dtype(dtype).itemsize * count)[positions.ravel()].view(
+        dtype
+    )
     return values.reshape(positions.shape + ((count,) if count > 1 else ()))
 
 
@@ -75,7 +81,15 @@ class RecordsBuilder:
             np.array(rows, np.int64).reshape(-1, 6).T
         )
         return Records(
-            np.frombuffer(data, np.uint8), starts, held, sizes, channels, received, addresses, sizes
+            np.frombuffer(data, np.uint8),
+            starts,
+            held,
+            sizes,
+            channels,
+            received,
+            received,
+            addresses,
+            sizes,
         )
 
 
@@ -118,3 +132,18 @@ class Container(Protocol):
 
     def records(self, selection: Selection | None) -> Iterator[Records]:
         """Its messages. After a survey, it may leave out what the selection does not want."""
+
+
+class Column:
+    """An array that grows in place."""
+
+    def __init__(self, dtype: Any) -> None:
+        self._dtype, self._data = dtype, bytearray()
+
+    def add(self, values: NDArray[Any]) -> None:
+        """Append values, of any shape."""
+        self._data += np.ascontiguousarray(values, self._dtype).tobytes()
+
+    def array(self) -> NDArray[Any]:
+        """All values, with no copy."""
+        return np.frombuffer(self._data, self._dtype)

@@ -11,6 +11,7 @@ from mimic_ros.bag.channels import PEEK_SIZE, Catalogue, Channel
 from mimic_ros.bag.records import Records, RecordsBuilder, Selection, Survey
 from mimic_ros.bag.store import BagStore, Region
 from mimic_ros.geometry.time import SECOND, Window
+from mimic_ros.ros.types import Schema
 from mimic_ros.util.errors import DamagedError, MimicError
 
 _CODECS = {b"BZh": "bz2", b"\x04\x22\x4d": "lz4"}
@@ -30,7 +31,13 @@ class Ros1Reader:
                     place: (chunk.datapos, chunk.datasize) for place, chunk in reader.chunks.items()
                 }
                 for link in reader.connections:
-                    channel = catalogue.channel(link.topic, link.msgtype, "ros1")
+                    channel = catalogue.channel(
+                        link.topic,
+                        link.msgtype,
+                        "ros1",
+                        Schema(link.msgdef.data, "", "ros1msg"),
+                        {"latching": str(getattr(link.ext, "latching", 0))},
+                    )
                     rows = [
                         (each.chunk_pos, each.offset, each.time, channel.number)
                         for each in reader.indexes[link.id]

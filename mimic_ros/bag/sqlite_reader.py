@@ -1,16 +1,18 @@
 """Reads rosbag2's sqlite3 storage, of any schema version, leaving large payloads unread."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import apsw
 
-from mimic_ros.bag.channels import PEEK_SIZE, Catalogue, Channel
+from mimic_ros.bag.channels import HASH_KEY, PEEK_SIZE, QOS_KEY, Catalogue, Channel
 from mimic_ros.bag.records import Records, RecordsBuilder, Selection, Survey
 from mimic_ros.bag.store import OFFSET_BITS, ROWS, BagStore, Region
 from mimic_ros.geometry.time import SECOND, Window
+from mimic_ros.ros.types import Schema
 from mimic_ros.util.errors import DamagedError, MimicError
 
 _SMALL = 32 << 10
@@ -29,14 +31,43 @@ class SqliteReader:
             )
             if len(list(tables)) != 2:
                 raise MimicError(f"{self._name}: is a database, but not a bag; check the path")
-            topics = list(self._query("SELECT id, name, type, serialization_format FROM topics"))
+            topics, definitions = self._rows("topics"), self._rows("message_definitions")
         except (apsw.Error, UnicodeError) as error:
             raise MimicError(
                 f"{self._name}: is not a readable bag ({error}); restore it from a copy"
             ) from None
-        self._channels = {
-            key: catalogue.channel(*(str(each or "") for each in texts)) for key, *texts in topics
+        schemas = {
+            row["topic_type"]: Schema(row["encoded_message_definition"], "", row["encoding"])
+            for row in definitions
+            if row["encoded_message_definition"]
         }
+        self._channels = {
+            int(row["id"]): catalogue.channel(
+                row["name"],
+                row["type"],
+                row["serialization_format"],
+                schemas.get(row["type"], Schema()),
+                {QOS_KEY: row[QOS_KEY], HASH_KEY: row["type_description_hash"]},
+            )
+            for row in topics
+            if re.fullmatch(r"-?\d{1,18}", row["id"], re.ASCII)
+        }
+
+    def _rows(self, table: str) -> list[dict[str, str]]:
+        """A table as text. Older versions lack some tables and columns, which are then empty."""
+        names = [row[1] for row in self._query(f"PRAGMA table_info({table})")]
+        rows = self._query(f"SELECT * FROM {table}") if names else ()
+        return [
+            defaultdict(
+                str,
+                {
+                    name: str(value)
+                    for name, value in zip(names, row, strict=True)
+                    if value is not None
+                },
+            )
+            for row in rows
+        ]
 
     def _query(self, statement: str, *values: Any) -> Iterator[Any]:
         return self._store.database(self._number).connection.execute(statement, values)
@@ -65,9 +96,7 @@ class SqliteReader:
 
     def records(self, selection: Selection | None) -> Iterator[Records]:
         """See `Container`."""
-        needed = ",".join(
-            str(key) for key, each in self._channels.items() if each.need and isinstance(key, int)
-        )
+        needed = ",".join(str(key) for key, each in self._channels.items() if each.need)
         small = f"CASE WHEN length(data) <= {_SMALL} AND topic_id IN ({needed}) THEN data END"
         query, values = (
             f"SELECT rowid, topic_id, timestamp, length(data), {small} FROM messages",

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mimic_ros.bag.compression import compress
 from mimic_ros.bag.metadata import DISTRO, VERSION, Contents, offered_qos
+from mimic_ros.bag.packing import Packed
 from mimic_ros.ros.types import Bytes, Topic, definition
 
 _TABLES = {
@@ -56,16 +57,17 @@ class SqliteWriter:
 
     def add_topic(self, channel: int, topic: Topic) -> None:
         """Declare a topic before its first message."""
-        text, digest = definition(topic)
-        if topic.type not in self._types:
+        text, digest, encoding = definition(topic)
+        if text and topic.type not in self._types:
             self._types.add(topic.type)
             self._run(
-                "INSERT INTO message_definitions VALUES (NULL, ?, 'ros2msg', ?, ?)",
+                "INSERT INTO message_definitions VALUES (NULL, ?, ?, ?, ?)",
                 topic.type,
-                text,
+                encoding,
+                text.encode("utf-8", "replace").decode(),
                 digest,
             )
-        qos = offered_qos(topic.latched)
+        qos = offered_qos(topic)
         self._run(
             "INSERT INTO topics VALUES (?, ?, ?, 'cdr', ?, ?)",
             channel,
@@ -75,12 +77,17 @@ class SqliteWriter:
             digest,
         )
 
-    def write(self, channel: int, time: int, parts: Sequence[Bytes]) -> None:
+    def write(self, channel: int, time: int, parts: Sequence[Bytes], _: int = 0) -> None:
         """Add one message."""
         data = b"".join(parts)
         if self._compression != "none":
             data = compress(self._compression, data)
         self._run("INSERT INTO messages VALUES (NULL, ?, ?, ?)", channel, time, data)
+
+    def write_packed(self, packed: Packed, start: int, end: int) -> None:
+        """Add some of the messages."""
+        for row in range(start, end):
+            self.write(packed.channels.item(row), packed.received.item(row), [packed.message(row)])
 
     def finish(self, _: Contents, metadata: str) -> None:
         """Make the file whole."""

@@ -6,8 +6,12 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from mimic_ros.bag.compression import decompress
 from mimic_ros.bag.open_files import OpenFile, PackedFile, open_file
+from mimic_ros.geometry.arrays import Integers
+from mimic_ros.ros.types import Bytes
 
 if TYPE_CHECKING:
     from mimic_ros.bag.database import Database
@@ -16,6 +20,8 @@ T = TypeVar("T")
 
 OFFSET_BITS = 40  # An address is a region's number, then an offset in that region.
 ROWS = "rows"  # The codec of a database, whose offsets are row ids.
+_OFFSET_MASK = (1 << OFFSET_BITS) - 1
+_WORTH_A_READ = 2048  # Bytes to step over.
 _CHUNK_BYTES = 32 << 20
 _OPEN_FILES = 32
 _PACKED_FILE_COST = 16  # It holds memory or room in TMPDIR, so only two stay open.
@@ -98,12 +104,39 @@ class BagStore:
 
     def load(self, address: int, size: int) -> memoryview:
         """A message as it is stored."""
-        region, offset = self._regions[address >> OFFSET_BITS], address & ((1 << OFFSET_BITS) - 1)
+        region, offset = self._regions[address >> OFFSET_BITS], address & _OFFSET_MASK
         if not region.codec:
             return self.file(region.file).read(offset, size)
         if region.codec == ROWS:
             return self.database(region.file).message(offset)
         return memoryview(self.unpacked(region))[offset : offset + size]
+
+    def load_many(
+        self, addresses: Integers, sizes: Integers
+    ) -> tuple[list[Bytes], Integers, Integers]:
+        """Buffers that hold these messages, where each starts once they are joined, and its real size."""
+        order = np.argsort(addresses, kind="stable")
+        firsts, ends = addresses[order], addresses[order] + sizes[order]
+        # Neighbours are read together, with whatever lies between them.
+        is_row = self._regions[firsts.item(0) >> OFFSET_BITS].codec == ROWS
+        gaps = np.diff(firsts >> OFFSET_BITS) if is_row else firsts[1:] - ends[:-1] > _WORTH_A_READ
+        buffers, position = list[Bytes](), 0
+        starts, held = np.empty(len(order), np.int64), sizes.copy()
+        for run in np.split(np.arange(len(order)), np.flatnonzero(gaps) + 1):
+            first, rows = firsts.item(run[0]), order[run]
+            if (region := self._regions[first >> OFFSET_BITS]).codec == ROWS:
+                messages = self.database(region.file).messages(
+                    (firsts[run] & _OFFSET_MASK).tolist()
+                )
+                held[rows] = np.fromiter(map(len, messages), np.int64)
+                starts[rows] = position + np.cumsum(held[rows]) - held[rows]
+                buffers.append(b"".join(messages))
+            else:
+                buffers.append(self.load(first, ends.item(run[-1]) - first))
+                starts[rows] = position + firsts[run] - first
+                held[rows] = np.where(ends[run] - first <= len(buffers[-1]), sizes[rows], 0)
+            position += len(buffers[-1])
+        return buffers, starts, held
 
 
 def _cost_of(opened: Any) -> int:

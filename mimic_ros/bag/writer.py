@@ -1,18 +1,24 @@
 """A bag as a rosbag2 folder or as one MCAP file."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mimic_ros.bag.files import JOURNAL_FILE, SQLITE_MAGIC, listed_files
+import numpy as np
+
+from mimic_ros.bag.files import EXTRAS_FILE, JOURNAL_FILE, SQLITE_MAGIC, listed_files
 from mimic_ros.bag.mcap_records import MAGIC
 from mimic_ros.bag.mcap_writer import McapWriter
 from mimic_ros.bag.metadata import DISTRO, METADATA_FILE, METADATA_KEY, Contents, dump_yaml
+from mimic_ros.bag.packing import Packed, pack
+from mimic_ros.bag.records import Records
 from mimic_ros.bag.sqlite_writer import SqliteWriter
 from mimic_ros.ros.types import Message, Topic
-from mimic_ros.util.errors import UsageError
+from mimic_ros.util.errors import MimicError, UsageError
 from mimic_ros.util.output import FILE_SUFFIXES, stranger_in
 
+_MOST_TOPICS = 65_535  # As MCAP numbers them.
 _MCAP_HEADER = re.compile(re.escape(MAGIC) + rb".{9}\x04\0\0\0ros2.{4}mimic_ros ", re.DOTALL)
 
 
@@ -61,22 +67,51 @@ class BagWriter:
             self._file, form.compression
         )
 
-    def write(self, time: int, message: Message) -> None:
-        """Add a message that was sent or received at `time`."""
-        contents = self.contents
-        if (channel := self._channels.get(message.topic)) is None:
-            if not self._channels:
-                contents.first = time
-            contents.topics.append(message.topic)
-            contents.counts.append(0)
-            channel = self._channels[message.topic] = len(contents.topics)
-            self._storage.add_topic(channel, message.topic)
+    def write(self, time: int, message: Message, published: int | None = None) -> None:
+        """Add a message that was sent or received at `time`. Only MCAP has a second time."""
+        channel, contents = (
+            self._channels.get(message.topic) or self._declare(message.topic, time),
+            self.contents,
+        )
         contents.counts[channel - 1] += 1
         if time > contents.last:
             contents.last = time
         elif time < contents.first:
             contents.first = time
-        self._storage.write(channel, time, message.parts)
+        self._storage.write(channel, time, message.parts, time if published is None else published)
+
+    def _declare(self, topic: Topic, time: int) -> int:
+        contents = self.contents
+        if not self._channels:
+            contents.first = time
+        if len(contents.topics) == _MOST_TOPICS:
+            raise MimicError(
+                f"{self._path.name}: would have over {_MOST_TOPICS:,} topics; `exclude` some in the rig"
+            )
+        contents.topics.append(topic)
+        contents.counts.append(0)
+        self._channels[topic] = len(contents.topics)
+        self._storage.add_topic(len(contents.topics), topic)
+        return len(contents.topics)
+
+    def pack(self, topics: Sequence[Topic], records: Records) -> Packed:
+        """Count many whole messages, whose channels are indices into `topics`, for `write_packed`."""
+        contents, counts = self.contents, np.bincount(records.channels)
+        numbers, first = np.zeros(len(counts), np.int64), int(records.received.min())
+        for index in np.flatnonzero(counts).tolist():
+            numbers[index] = channel = self._channels.get(topics[index]) or self._declare(
+                topics[index], first
+            )
+            contents.counts[channel - 1] += counts.item(index)
+        contents.first, contents.last = (
+            min(contents.first, first),
+            max(contents.last, int(records.received.max())),
+        )
+        return pack(records, numbers[records.channels])
+
+    def write_packed(self, packed: Packed, start: int, end: int) -> None:
+        """Add some of those messages. Each must be added once."""
+        self._storage.write_packed(packed, start, end)
 
     def flush(self) -> None:
         """Hand all messages so far to the system. Only MCAP can be read before it is finished."""
@@ -108,8 +143,8 @@ def why_not_a_bag(path: Path) -> str | None:
         is_ours = _MCAP_HEADER.match(start) or (
             start.startswith(SQLITE_MAGIC) and start[: 2 << 16].endswith(DISTRO.encode())
         )
-        if path.name == JOURNAL_FILE:
-            return "is the journal of a recording"
+        if path.name in (JOURNAL_FILE, EXTRAS_FILE):
+            return "is part of a recording or a scene"
         return None if is_ours else "is not a ROS 2 bag that mimic_ros wrote"
     if not (path / METADATA_FILE).is_file():
         return "is not a bag"

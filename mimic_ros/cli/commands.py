@@ -122,7 +122,10 @@ def info(source: str, json: bool, **options: Any) -> int:
         *(
             reports.json_lines(found)
             if json
-            else [*reports.info_lines(source, found), *reports.error_lines(found.errors)]
+            else [
+                *reports.info_lines(source, found, every_topic=True),
+                *reports.error_lines(found.errors),
+            ]
         )
     )
     return 0

@@ -58,7 +58,7 @@ def guarded(work: Callable[[], int], complain: Callable[[str], object] = termina
         )
         return 1
     except MemoryError:
-        complain("out of memory; free some, or take less with --duration or --sensors")
+        complain("out of memory; free some, or take a shorter part of the source")
         return 1
 
 

@@ -11,21 +11,25 @@ from mimic_ros.util.errors import counted
 
 def play(node: Any, reporter: Reporter, *, source: str, **values: Any) -> int:
     """Play a source. Ctrl-C is an ordinary end, except in lockstep."""
+    from mimic_ros.jobs.capture import capturing
     from mimic_ros.jobs.sending import prepare_sending
+    from mimic_ros.nodes.interfaces import installed_fields
     from mimic_ros.nodes.player import Player
-    from mimic_ros.nodes.runtime import installed_fields
     from mimic_ros.stream.plan import Live
 
     options = PlayOptions(**values)
     prepared = prepare_sending(source, options, Live(options.wall_time, installed_fields))
     for note in (told := prepared.notes()):
         reporter.warn(note)
-    player = Player(node, prepared.timeline, options, reporter)
-    try:
-        player.run()
-    except KeyboardInterrupt:
-        if options.lockstep:
-            raise
+    with capturing(options.capture, source, force=options.force) as capture:
+        player = Player(node, prepared.timeline, options, reporter, capture)
+        try:
+            player.run()
+        except KeyboardInterrupt:
+            if options.lockstep:
+                raise
+    if capture:
+        reporter.say(f"Wrote {options.capture}: {counted(sum(capture.contents.counts), 'answer')}")
     for note in prepared.notes():
         if note not in told:
             reporter.warn(note)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from mimic_ros.cli.terminal import size_text, table
-from mimic_ros.util.errors import Fault, counted
+from mimic_ros.util.errors import Fault, counted, listed
 
 if TYPE_CHECKING:
     from mimic_ros.jobs.check import CheckReport
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from mimic_ros.jobs.info import SourceInfo
     from mimic_ros.jobs.scene_writer import SceneSummary
     from mimic_ros.jobs.to_bag import BagSummary
+    from mimic_ros.stream.findings import TopicFinding
+
+
+_MOST_NAMED = 6
+_MOST_REASONS = 12
 
 
 def json_lines(result: object) -> list[str]:
@@ -54,8 +60,8 @@ def demo_lines(demo: Demo) -> list[str]:
     ]
 
 
-def info_lines(title: str, info: SourceInfo) -> list[str]:
-    """What a source holds."""
+def info_lines(title: str, info: SourceInfo, *, every_topic: bool = False) -> list[str]:
+    """What a source holds. The warnings come last, where they are seen."""
     rows = [
         (
             sensor.kind,
@@ -81,15 +87,56 @@ def info_lines(title: str, info: SourceInfo) -> list[str]:
         lines.append(
             f"  origin: {origin.latitude:.7f}, {origin.longitude:.7f}, {origin.altitude:.1f} m"
         )
-    shown = {sensor.topic for sensor in info.sensors}
-    lines += table(
+    lines += _topic_table(info.topics) if every_topic else _topic_counts(info)
+    return [*lines, *(f"  missing: {line}" for line in info.missing), *_note_lines(info.notes)]
+
+
+def _fate(topic: TopicFinding) -> str:
+    is_kept = topic.outcome == "kept"
+    return (
+        ("took, kept" if is_kept else "took") if topic.taken else "kept" if is_kept else "skipped"
+    )
+
+
+def _topic_table(topics: list[TopicFinding]) -> list[str]:
+    ordered = sorted(
+        topics, key=lambda each: (not each.taken, each.outcome != "kept", not each.messages)
+    )
+    return table(
         [
-            ("took" if each.taken else "skipped", each.topic, f"{each.messages:,}", each.detail)
-            for each in sorted(info.topics, key=lambda each: not each.taken)
-            if not (each.taken and each.topic in shown)
+            (_fate(each), each.topic, each.type, f"{each.messages:,}", each.detail)
+            for each in ordered
         ]
     )
-    return [*lines, *(f"  missing: {line}" for line in info.missing), *_note_lines(info.notes)]
+
+
+def _topic_counts(info: SourceInfo) -> list[str]:
+    lines = [
+        f"  {each.detail}: {each.topic}"
+        for each in info.topics
+        if each.taken and each.detail.startswith("ego ")
+    ]
+    if kept := [each for each in info.topics if each.outcome == "kept"]:
+        names = listed(sorted({each.topic for each in kept}), _MOST_NAMED)
+        lines.append(f"  kept {counted(len(kept), 'extra topic')}: {names}")
+    skipped = [
+        each for each in info.topics if _fate(each) == "skipped" and each.outcome != "repeated"
+    ]
+    reasons = defaultdict(list)
+    for each in skipped:
+        if each.messages:
+            reasons[each.detail].append(each.topic)
+    if skipped:
+        empty = sum(not each.messages for each in skipped)
+        of_them = f", {empty} of them empty" if empty else ""
+        lines.append(
+            f"  skipped {counted(len(skipped), 'topic')}{of_them}; `mimic-ros info` lists all"
+        )
+    lines += [
+        f"    {listed(names, _MOST_NAMED)}: {reason}"
+        for reason, names in list(reasons.items())[:_MOST_REASONS]
+    ]
+    return lines
 
 
 def scene_lines(summary: SceneSummary) -> list[str]:

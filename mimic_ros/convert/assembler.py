@@ -9,21 +9,23 @@ from msgspec.structs import asdict, replace
 
 from mimic_ros.convert.binding import bind_sensors
 from mimic_ros.convert.found_rig import found_rig, stated_entry
-from mimic_ros.convert.registry import KINDS, sensor_kind_of
+from mimic_ros.convert.registry import KINDS, collector_for, sensor_kind_of
 from mimic_ros.convert.separate_clocks import separate_clocks
 from mimic_ros.geometry.time import SECOND, Window, to_nanoseconds
 from mimic_ros.geometry.track import Track
+from mimic_ros.kinds.extras.roles import is_noise
 from mimic_ros.rig.model import ENTRY_TYPES, Rig
 from mimic_ros.rig.overrides import override_sensor
 from mimic_ros.ros import types
+from mimic_ros.ros.transforms import TF, TF_STATIC
 from mimic_ros.scene import model
 from mimic_ros.scene.edits.crop import EGO
 from mimic_ros.scene.edits.rebase import with_ego, with_vehicle_origin
 from mimic_ros.scene.edits.sensors import map_sensors
 from mimic_ros.stream import clocks
 from mimic_ros.stream.context import Context, Draft, Found, Request
-from mimic_ros.stream.findings import EXCLUDED, Findings
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.findings import EXCLUDED, NOISE, Findings
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import Streams, Timed
 from mimic_ros.stream.tf_tree import TfTree
 
@@ -46,6 +48,10 @@ def prepare(
     for channel in streams.channels:
         if request.rig.excludes(channel.topic):
             findings.skip(channel.topic, EXCLUDED)
+        elif not collector_for(channel.topic, channel.type) and is_noise(
+            channel.topic, channel.type
+        ):
+            findings.skip(channel.topic, NOISE)
     manifest = _manifest(streams, request.rig, findings)
     bindings = bind_sensors(streams, request, manifest, findings)
     sensors = [each.stream for each in bindings if each.stream]
@@ -57,12 +63,14 @@ def prepare(
                 binding.stated.time_offset
             )
     if manifest:
-        origin, shift = manifest.scene.time_origin_ns, manifest.shift_ns
+        origin, shift, runs = manifest.scene.time_origin_ns, manifest.shift_ns, [0]
     else:
-        clocks.unroll_loops(_moving(streams, sensors), findings)
+        runs = clocks.unroll_loops(_moving(streams, sensors), findings)
         origin, shift = _origin(streams, sensors), 0
     tree = TfTree(streams.links, findings)
-    return Context(request, streams, findings, tree, manifest, bindings, origin, shift, complete())
+    return Context(
+        request, streams, findings, tree, manifest, bindings, origin, shift, runs, complete()
+    )
 
 
 def _manifest(streams: Streams, rig: Rig, findings: Findings) -> Manifest | None:
@@ -121,6 +129,8 @@ def _origin(streams: Streams, sensors: Sequence[Timed]) -> int:
         for each in everything
         if main and not clocks.clock_offset(each, main)
     ]
+    if not firsts:
+        firsts = [each.first_received for each in streams.places.values()]
     return max(min(firsts, default=0), 0) // SECOND * SECOND
 
 
@@ -129,11 +139,10 @@ def read_kinds(context: Context) -> Draft:
     draft, findings = Draft(), context.findings
     for link in context.streams.links:
         findings.take(link.topic, "transforms")
+        if link.topic not in (TF.name, TF_STATIC.name):  # The scene's own are sent on those.
+            findings.partly(link.topic)
     for kind in KINDS:
         kind.read(context, draft)
-    for link in context.streams.links:
-        if (link.frame, link.child) not in draft.held_links:
-            findings.partly(link.topic)
     draft.sensors.sort(key=lambda each: list(ENTRY_TYPES).index(each.sensor.kind))
     return draft
 
@@ -194,6 +203,7 @@ def _scene(context: Context, draft: Draft) -> model.Scene:
         time_unit=manifest.scene.time_unit if manifest else None,
         geodetic_origin=ego.geodetic_origin,
         traffic_lights=draft.lights,
+        extra_topics=draft.extras,
         ego_vehicle=model.EgoVehicle(trajectory=trajectory, sensors=model.Sensors(**groups)),
         actors=draft.actors,
     )

@@ -11,7 +11,7 @@ from mimic_ros.scene.model import SensorType
 from mimic_ros.scene.names import sensor_tokens, tokens
 from mimic_ros.stream.context import Binding, Declared, Request
 from mimic_ros.stream.findings import REPEATED, Findings, Outcome, Verdict
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import Streams
 from mimic_ros.util.errors import DamagedError, MimicError, suggestion
 
@@ -83,11 +83,13 @@ def _declared(
             ),
             None,
         )
-        for topic in (*forms, route.camera_info or ""):
+        for topic in {*forms, route.camera_info or ""} - manifest.extra_topics.keys():
             findings.skip(topic, REPEATED)
         yield Binding(
             kind, found if found and found not in (key, token) else name, stated, stream, declared
         )
+    for topic in manifest.extra_topics:
+        findings.skip(topic, "it was an extra topic")
     stated_topics = {entry.topic for entries in unused.values() for entry in entries.values()}
     for topic in set(manifest.repeated) - stated_topics:
         findings.skip(topic, REPEATED)

@@ -7,6 +7,7 @@ from mimic_ros.kinds.actors.kind import Actors
 from mimic_ros.kinds.camera.kind import Cameras
 from mimic_ros.kinds.cloud.kind import LidarsAndRadars
 from mimic_ros.kinds.ego.kind import EgoPoses
+from mimic_ros.kinds.extras.kind import Extras
 from mimic_ros.kinds.interface import Kind, MakeCollector
 from mimic_ros.kinds.lights.kind import TrafficLights
 from mimic_ros.kinds.sensor_kind import SensorKind
@@ -28,6 +29,7 @@ KINDS: list[Kind] = [
     Actors([decoder for each in PROFILES for decoder in each.actor_decoders]),
     TrafficLights(),
     *PROFILES,
+    Extras(),
 ]
 VOCABULARY = Vocabulary(
     topics=[key for kind in KINDS for key in kind.topic_keys],

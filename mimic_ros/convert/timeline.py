@@ -1,5 +1,6 @@
 """A scene as serialized messages, in the order in which they are sent."""
 
+import dataclasses
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -16,7 +17,7 @@ from mimic_ros.scene.checks.faults import unknowns, unused_terms
 from mimic_ros.scene.model import frames_of
 from mimic_ros.stream.events import EventSource, TimeMap, ticks
 from mimic_ros.stream.manifest import MANIFEST, json_message, scene_constants, sent_wiring
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.outgoing import Outgoing
 from mimic_ros.stream.plan import Plan
 from mimic_ros.util.threads import ordered_map
@@ -31,14 +32,18 @@ class Timeline:
     def __init__(self, plan: Plan) -> None:
         self.plan, self._outgoing = plan, Outgoing(plan)
         for kind in KINDS:
+            kind.prepare(self._outgoing)
+        for kind in KINDS:
             kind.send(self._outgoing)
         for kind in KINDS:
             kind.send_last(self._outgoing)
         self.feeds = self._outgoing.feeds
-        self.shift = plan.shift(
-            min((feed.earliest_stamp for feed in self.feeds), default=plan.first)
+        self.shift, self.blocks = (
+            plan.shift(min(self._outgoing.earliest, default=plan.first)),
+            self._outgoing.blocks,
         )
         sources = [source for _, source in sorted(self._outgoing.sources, key=lambda each: each[0])]
+        sources = [_without(self._outgoing.recorded, source) for source in sources]
         reminders = ticks(
             distinct(plan.instants[:1], *(source.due for source in sources)), _REMINDER_PERIOD
         )
@@ -47,6 +52,7 @@ class Timeline:
             self._constants_source(reminders, list(self._outgoing.static_links.values()), sent),
             *(source for remind in self._outgoing.reminders for source in remind(reminders)),
         ]
+        sources += self._outgoing.recorded_sources
         self.sources = [source for source in sources if len(source.due)]
         self._starts = np.cumsum([0, *(len(source.due) for source in self.sources)])
         due = np.concatenate([source.due for source in self.sources])
@@ -77,7 +83,7 @@ class Timeline:
             repeated=[
                 name
                 for name in names.by_key().values()
-                if name in {*sent, names.path} and name not in originals
+                if name in {*sent, names.path} - {*originals, *self._outgoing.recorded}
             ],
             rear_axle=self.plan.rig.rear_axle,
             has_actors=bool(self.plan.scene.actors),
@@ -122,3 +128,19 @@ class Timeline:
         with closing(ordered_map(lambda event: event[1].render(event[2], clock), slow)) as decoded:
             for due, source, index in self.events():
                 yield clock(due), next(decoded) if source.decodes else source.render(index, clock)
+
+
+def _without(topics: set[str], source: EventSource) -> EventSource:
+    """The events, but for their messages on some topics."""
+    kept = [topic for topic in source.topics if topic.name not in topics]
+    if len(kept) == len(source.topics):
+        return source
+
+    def render(index: int, clock: TimeMap) -> Sequence[Message]:
+        return [
+            message for message in source.render(index, clock) if message.topic.name not in topics
+        ]
+
+    return dataclasses.replace(
+        source, topics=kept, render=render, due=source.due if kept else source.due[:0]
+    )

@@ -6,13 +6,15 @@ only where a stream keeps a steady delay.
 
 import numpy as np
 
+from mimic_ros.bag.channels import Need
 from mimic_ros.bag.reader import BagReader
 from mimic_ros.bag.records import Selection
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import ALWAYS, FOREVER, SECOND, Window, usual_step
 from mimic_ros.kinds.ego.collect import MOTION_TYPES
-from mimic_ros.rig.resolver import MANIFEST, is_static_topic
+from mimic_ros.rig.resolver import MANIFEST
 from mimic_ros.ros import types
+from mimic_ros.ros.transforms import is_static_topic
 from mimic_ros.scene.model import Scene, Sensor
 from mimic_ros.stream.context import Context
 from mimic_ros.stream.streams import Series, Streams, Timed
@@ -36,7 +38,9 @@ class WindowRead:
         self.middle = Window(
             start if start > head.end else -FOREVER, end if end < received.end else FOREVER
         )
-        needed = [each for each in reader.catalogue.channels if each.need and each.count]
+        needed = [
+            each for each in reader.catalogue.channels if each.need > Need.PLACE and each.count
+        ]
         whole = {
             each
             for each in needed
@@ -52,8 +56,13 @@ class WindowRead:
             for channel in spans:
                 if channel.type in (types.TRANSFORMS, *MOTION_TYPES):
                     spans[channel] += [Window(each - _PROBE, each) for each in ends]
-        self.selection = Selection(whole, spans)
         self._cut = {each.topic for each in spans}
+        for channel in reader.catalogue.channels:
+            if channel.need is Need.PLACE:
+                spans[channel] = [self.middle]
+            if channel.need and channel.latched:
+                whole.add(channel)
+        self.selection = Selection(whole, spans)
         self._unsteady: set[Timed] = set()
 
     def note_delays(self, streams: Streams) -> None:

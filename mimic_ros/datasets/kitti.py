@@ -11,6 +11,7 @@ import numpy as np
 
 from mimic_ros.datasets.kitti_calibration import KittiCalibration
 from mimic_ros.datasets.layouts import KITTI_STREAMS
+from mimic_ros.datasets.navigation import fix_topic, imu_topic
 from mimic_ros.datasets.raw_points import float_records
 from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.geodesy import local_frames
@@ -18,10 +19,11 @@ from mimic_ros.geometry.poses import compose, matrix_from_euler, poses_from_matr
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import NO_TRACK, Track, time_order
 from mimic_ros.scene import model
-from mimic_ros.scene.files import read_file
+from mimic_ros.scene.extra_topics import ExtraTopic, ExtraTopics, RecordedFrames
 from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.util.errors import MimicError, counted, reading
+from mimic_ros.util.files import read_file
 
 _CAMERAS = ("gray_left", "gray_right", "color_left", "color_right")
 _FIELDS = ("x", "y", "z", "intensity")
@@ -85,11 +87,14 @@ def read_kitti(drive: Path, note: Note) -> model.Scene:
         min_cut_off_range=_ON_THE_CAR,
         lidar_pcds_data=clouds,
     )
-    ego, velocities, place = _oxts(files["oxts"], stamps["oxts"], note)
+    ego, velocities, place, extras = _oxts(files["oxts"], stamps["oxts"], note)
     sensors = model.Sensors(cameras=cameras, lidars=[lidar] if clouds else None)
     return model.Scene(
         time_origin_ns=origin,
         geodetic_origin=place,
+        extra_topics=ExtraTopics(drive, extras, RecordedFrames("map", "base_link"))
+        if extras
+        else None,
         ego_vehicle=model.EgoVehicle(
             trajectory=model.trajectory_of(ego, origin, *velocities), sensors=sensors
         ),
@@ -158,9 +163,9 @@ def _sweep(path: Path) -> Points:
 
 def _oxts(
     files: dict[int, Path], stamps: dict[int, int], note: Note
-) -> tuple[Track, tuple[Floats, ...], model.GeodeticOrigin | None]:
+) -> tuple[Track, tuple[Floats, ...], model.GeodeticOrigin | None, list[ExtraTopic]]:
     if not files:
-        return NO_TRACK, (), None
+        return NO_TRACK, (), None, []
     values = np.empty((len(files), _OXTS_VALUES))
     for row, path in enumerate(files.values()):
         try:
@@ -180,17 +185,24 @@ def _oxts(
         note(f"oxts: {counted(len(instants) - len(rows), 'record')} left out, which repeat a time")
     values, (latitude, longitude, altitude) = values[rows], values[rows[0], :3].tolist()
     level = local_frames(values[:, :3], (latitude, longitude, altitude))
-    poses = compose(
-        level,
-        poses_from_matrices(
-            np.array([matrix_from_euler((0, 0, 0), each) for each in values[:, 3:6]])
-        ),
+    attitudes = poses_from_matrices(
+        np.array([matrix_from_euler((0, 0, 0), each) for each in values[:, 3:6]])
     )
+    poses = compose(level, attitudes)
     velocities = rotate(level, values[:, [7, 6, 10]]), rotate(poses, values[:, 17:20])
     return (
         Track(instants[rows], poses),
         velocities,
         model.GeodeticOrigin(latitude=latitude, longitude=longitude, altitude=altitude),
+        [
+            imu_topic(
+                "/oxts/imu",
+                "base_link",
+                instants[rows],
+                np.hstack([attitudes[:, 3:], values[:, 17:20], values[:, 11:14]]),
+            ),
+            fix_topic("/oxts/fix", "base_link", instants[rows], values[:, :3]),
+        ],
     )
 
 

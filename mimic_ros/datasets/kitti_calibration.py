@@ -5,15 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.scene import model
 from mimic_ros.scene.arrays import read_matrix
-from mimic_ros.scene.files import read_file
 from mimic_ros.scene.formats.calibration import Calibration, UnusableError
 from mimic_ros.scene.formats.images import ImageFile
 from mimic_ros.util.errors import MimicError
+from mimic_ros.util.files import read_file
 from mimic_ros.util.structs import UnfitError
 
 
@@ -95,7 +96,10 @@ class KittiCalibration:
             camera2first = _inverse(file.transform(f"R{key}", f"T{key}"))
         camera.extrinsics = None if self._first2imu is None else self._first2imu @ camera2first
         try:
-            return calibration.applied(camera, size, rectified=rectified)
+            # The extrinsics hold the baseline, and the images are no pair of ROS's.
+            return replace(
+                calibration.applied(camera, size, rectified=rectified), rectification=None
+            )
         except UnusableError as error:
             raise MimicError(
                 f"{file.path}: camera {number} {error}; use the calibration of the drive's own day"

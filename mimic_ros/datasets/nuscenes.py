@@ -23,11 +23,11 @@ from mimic_ros.geometry.poses import matrices_from_poses, normalised, usable
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track, time_order
 from mimic_ros.scene import model
-from mimic_ros.scene.files import read_file
 from mimic_ros.scene.formats.calibration import PIXEL_CENTRE
 from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.util.errors import MimicError, counted, suggestion
+from mimic_ros.util.files import read_file
 
 _LIDAR_FIELDS = ("x", "y", "z", "intensity", "ring")
 _ON_THE_CAR = 1.0

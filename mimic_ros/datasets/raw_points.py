@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mimic_ros.geometry.arrays import DType, Points
-from mimic_ros.scene.files import read_file
 from mimic_ros.util.errors import MimicError
+from mimic_ros.util.files import read_file
 
 _PCD_BODY = re.compile(rb"^DATA binary[ \t]*\r?\n", re.MULTILINE)
 _PCD_FIELDS = re.compile(rb"^FIELDS (.*)\nSIZE (.*)\nTYPE (.*)\nCOUNT[ 1\r]*\n", re.MULTILINE)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mimic_ros.jobs.opened import Opened
 from mimic_ros.options import EditOptions
 from mimic_ros.rig.model import CameraRig, LoadedRig
-from mimic_ros.rig.resolver import rig_for
+from mimic_ros.rig.resolver import rig_for, stereo_pairs
 from mimic_ros.scene.edits import cut_ego, deskew, rectify
 from mimic_ros.scene.names import sensor_tokens
 
@@ -23,7 +23,12 @@ def edited(opened: Opened, edits: EditOptions, *, sending: bool) -> Opened:
         scene = deskew.deskew(scene, [bool(entry.rigid) for entry in entries], note)
     if edits.rectify:
         before = scene.sensors
-        scene = rectify.rectify(scene, [getattr(entry, "rectify", None) for entry in entries], note)
+        scene = rectify.rectify(
+            scene,
+            [getattr(entry, "rectify", None) for entry in entries],
+            stereo_pairs(scene, entries),
+            note,
+        )
         for (key, entry), old, new, token in zip(
             list(rig.cameras.items()), before, scene.sensors, sensor_tokens(scene), strict=False
         ):

@@ -60,7 +60,7 @@ class SourceInfo:
 def source_info(source: object, **values: Any) -> SourceInfo:
     """Describe a source. Of a bag, it tells what `bag_to_scene` would, without decoding any image."""
     options = InfoOptions(**values)
-    opened = open_source(source, Reading(options, options, may_be_empty=True))
+    opened = open_source(source, Reading(options, options, may_be_empty=True, brief=True))
     description = Description()
     description.add(next(cut(opened, options)))
     return description.info(opened.rig, opened.findings)
@@ -153,7 +153,11 @@ class Description:
 
 def _missing(scene: Scene, poses: int) -> list[str]:
     """What a scene lacks, each with the rig key or option that supplies it."""
-    lines = [] if poses else ["ego poses; supply --poses FILE, or poses.source in the rig"]
+    lines = (
+        []
+        if poses
+        else ["ego poses; supply them with `to-scene --poses FILE`, or poses.source in the rig"]
+    )
     for sensor in scene.sensors:
         key = f"{sensor.kind}s.{sensor.name}"
         if sensor.extrinsics is None and sensor.trajectory is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mimic_ros.bag.files import JOURNAL_FILE
+from mimic_ros.bag.files import EXTRAS_FILE, JOURNAL_FILE
 from mimic_ros.convert.registry import load_rig
 from mimic_ros.jobs.info import Description, SourceInfo
 from mimic_ros.jobs.pieces import has_journal, journal_folders, piece_folders
@@ -18,16 +18,16 @@ from mimic_ros.options import PathLike, ToSceneOptions
 from mimic_ros.rig.model import ENTRY_TYPES
 from mimic_ros.rig.text import TITLE
 from mimic_ros.scene.edits.join import join
-from mimic_ros.scene.layout import RIG_FILE, SCENE_FILE
+from mimic_ros.scene.layout import LIGHTS_FILE, RIG_FILE, SCENE_FILE
 from mimic_ros.scene.model import GeodeticOrigin
 from mimic_ros.scene.replacing import PIECE_FILE, is_our_file
 from mimic_ros.scene.storage import load_scene
 from mimic_ros.stream.findings import Findings, Outcome, TopicFinding
-from mimic_ros.util.errors import Fault, MimicError, UsageError
+from mimic_ros.util.errors import Fault, MimicError, UsageError, listed
 from mimic_ros.util.output import remove_abandoned, stranger_in, sync, unwritable
 
 _DRAFT = ".converting"
-_NOT_LOST = (Outcome.TAKEN, Outcome.REPEATED, Outcome.EMPTY)
+_NOT_LOST = (Outcome.TAKEN, Outcome.KEPT, Outcome.REPEATED, Outcome.EMPTY)
 # With any of these, the scene holds less than its journal.
 _LOSSY_OPTIONS = ("start", "duration", "sensors", "poses", "images", "rectify", "deskew", "cut_ego")
 
@@ -68,7 +68,8 @@ def _summary_of_all(
     path: Path, new: Sequence[SceneSummary], notes: list[str], errors: list[Fault]
 ) -> SceneSummary:
     """It describes the pieces that were scenes already too."""
-    folders = [each for each in piece_folders(path) if (each / SCENE_FILE).is_file()]
+    pieces = sorted({*piece_folders(path), *(each.path for each in new)})
+    folders = [each for each in pieces if (each / SCENE_FILE).is_file()]
     if not folders:
         raise MimicError(
             str(errors[0]) if errors else f"{path}: holds no sensor and no pose; {notes[0]}"
@@ -128,9 +129,9 @@ def _finish(
                 shutil.rmtree(draft, ignore_errors=True)
             sync(folder, recursive=False)
             if lacking := _not_in_the_scene(findings, options, by_recorder=by_recorder):
-                listed = ", ".join(lacking if len(lacking) <= 5 else [*lacking[:5], "..."])
                 summary.info.notes.append(
-                    f"{journal} is kept, since the scene lacks some of it ({listed}); --force converts it again"
+                    f"{journal} is kept, since the scene lacks some of it ({listed(lacking, 5)}); "
+                    "--force converts it again"
                 )
             else:
                 journal.unlink()
@@ -209,7 +210,8 @@ def _shared_origin(piece: Path) -> GeodeticOrigin | None:
 
 def _move_up(draft: Path, folder: Path) -> None:
     # scene.json goes first and comes last, so that a folder that has one is whole.
-    (folder / SCENE_FILE).unlink(missing_ok=True)
+    for name in (SCENE_FILE, EXTRAS_FILE, LIGHTS_FILE):
+        (folder / name).unlink(missing_ok=True)
     for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == SCENE_FILE):
         with suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(folder / entry.name)

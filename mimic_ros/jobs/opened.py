@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mimic_ros.geometry.time import Window
+from mimic_ros.kinds.extras.roles import is_measured
 from mimic_ros.rig.model import LoadedRig
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import Scene
 from mimic_ros.stream.findings import Findings
 
@@ -26,10 +28,14 @@ class Opened:
     @property
     def empty(self) -> bool:
         """Whether it holds nothing that a scene can."""
-        scene = self.scene
+        scene, extras = self.scene, extra_topics_of(self.scene)
         return not (
             scene.sensors
             or len(scene.ego_vehicle.trajectory.timestamps)
             or scene.actors
             or scene.traffic_lights
+            or any(
+                is_measured(each.topic.name, each.topic.type)
+                for each in (extras.topics if extras else ())
+            )
         )

@@ -17,6 +17,7 @@ from mimic_ros.rig.overrides import override
 from mimic_ros.rig.resolver import Route, rig_for, wire
 from mimic_ros.scene.edits.rebase import require_overlap, with_ego
 from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.layout import RIG_FILE
 from mimic_ros.scene.model import Scene
 from mimic_ros.util.errors import MimicError, suggestion
@@ -49,6 +50,11 @@ def with_rig_applied(opened: Opened, poses: Track | None, folder: Path | None) -
         for sensor in compress(scene.sensors, (not each for each in kept)):
             findings.note(f"{sensor.name} is excluded by the rig")
         scene, rig = keep_sensors(scene, kept), LoadedRig(rig_for(scene, rig, kept), rig.path)
+    if extras := extra_topics_of(scene):
+        scene.extra_topics = extras = extras.having(
+            each for each in extras.topics if not rig.rig.excludes(each.topic.name)
+        )
+        findings.keep_described(extras.topics)
     return dataclasses.replace(opened, scene=scene, rig=rig)
 
 

@@ -44,7 +44,7 @@ def make_preview(
         start=options.start if time is None else time, duration=options.duration
     )
     near = selection if time is None or suffix != ".png" else WindowOptions(start=time, duration=1)
-    opened = open_source(source, Reading(options, near, sending=True))
+    opened = open_source(source, Reading(options, near, sending=True, brief=True))
     scene = edited(opened, EditOptions(rectify=options.rectify, deskew=True), sending=False).scene
     stage = Stage(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
     instants = main_run(all_instants(scene, stage.lights))

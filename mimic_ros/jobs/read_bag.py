@@ -39,7 +39,7 @@ class NothingToConvertError(MimicError):
         notes = "".join(f" Also, {note}." for note in opened.findings.notes()[:3])
         super().__init__(
             f"{opened.name}: holds no sensor and no pose. Its topics: {'; '.join(listed) or 'none'}.{notes} "
-            "A scene needs images, PointCloud2, RadarScan, or poses (TF, odometry, NavSatFix with Imu)"
+            "A scene needs a sensor's data, or poses"
         )
         self.holds_nothing = not (
             opened.findings.damaged_parts or any(each.messages for each in topics)
@@ -55,7 +55,7 @@ class BagSource:
     def whole(self) -> Opened:
         """Go through the bag once, and decide what it holds."""
         try:
-            streams, findings = BagScanner(self._path, self._files, self._request.rig).gather()
+            streams, findings = BagScanner(self._path, self._files, self._request).gather()
             context = prepare(streams, self._request, findings)
             return self._opened(assemble(context, read_kinds(context)), findings)
         except MimicError as error:
@@ -77,7 +77,7 @@ class BagSource:
 
     @cached_property
     def _surveyed(self) -> tuple[BagScanner, Window | None]:
-        scanner = BagScanner(self._path, self._files, self._request.rig)
+        scanner = BagScanner(self._path, self._files, self._request)
         return scanner, scanner.reader.survey()
 
     def parts(self, wanted: Window, piece: int) -> list[Window]:

@@ -10,6 +10,7 @@ from itertools import compress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.jobs.cutting import cut
@@ -26,6 +27,7 @@ from mimic_ros.scene.checks import faults
 from mimic_ros.scene.checks.units import in_seconds
 from mimic_ros.scene.edits.rebase import spelt_out
 from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.formats.scene_json import write_json
 from mimic_ros.scene.layout import RIG_FILE, SCENE_FILE, lay_out
 from mimic_ros.scene.model import GeodeticOrigin, Scene
@@ -116,6 +118,15 @@ class _Writer:
         for topics in compress(opened.topics or (), (not keep for keep in chosen)):
             for topic in topics:
                 opened.findings.withdraw(topic, UNSELECTED)
+        if extras := extra_topics_of(opened.scene):
+            dropped = {
+                topic
+                for each in compress(opened.topics or (), (not keep for keep in chosen))
+                for topic in each
+            }
+            opened.scene.extra_topics = extras.having(
+                each for each in extras.topics if each.topic.name not in dropped
+            )
         topics = [each[0] for each in compress(opened.topics or (), chosen)]
 
         def damaged(sensor: int, error: DamagedError) -> None:
@@ -156,7 +167,7 @@ class _Writer:
             self._run = self._run or hashlib.sha256(request.encode()).hexdigest()[:16]
             mark_piece(folder, self._run)
         self._stored += scene.frame_count
-        self._description.add(scene)
+        self._description.add(replace(scene, extra_topics=piece.extra_topics))
 
     def _advance(self) -> None:
         self._done += 1

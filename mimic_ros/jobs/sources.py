@@ -16,12 +16,13 @@ from mimic_ros.jobs.opened import Opened
 from mimic_ros.jobs.overriding import with_rig_applied
 from mimic_ros.jobs.pieces import has_journal, piece_folders
 from mimic_ros.jobs.read_bag import BagSource, NothingToConvertError
-from mimic_ros.options import PathLike, SourceOptions, WindowOptions
-from mimic_ros.rig.model import ENTRY_TYPES, Defaults, LoadedRig
+from mimic_ros.options import PathLike, SourceOptions, WindowOptions, split_names
+from mimic_ros.rig.model import ENTRY_TYPES, Defaults, LoadedRig, read_patterns
 from mimic_ros.rig.resolver import rig_entries, rig_keys
 from mimic_ros.scene.checks.units import in_seconds
 from mimic_ros.scene.edits.join import join
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.formats.scene_json import files_named
 from mimic_ros.scene.layout import SCENE_FILE
@@ -51,6 +52,7 @@ class Reading(NamedTuple):
     lossy: bool = False
     sending: bool = False
     may_be_empty: bool = False
+    brief: bool = False  # Extra topics are only described.
     geodetic_origin: GeodeticOrigin | None = None  # Unless the rig states one.
 
     def rig(self) -> LoadedRig:
@@ -103,7 +105,15 @@ def _bag(path: Path, files: Sequence[Path], asked: Reading) -> BagSource:
     return BagSource(
         path,
         files,
-        Request(rig.rig, asked.track(), asked.lossy, asked.sending, is_journal),
+        Request(
+            rig.rig,
+            asked.track(),
+            asked.lossy,
+            asked.sending,
+            read_patterns(split_names(getattr(asked.options, "extra", None))),
+            asked.brief,
+            is_journal,
+        ),
         rig.path,
     )
 
@@ -144,6 +154,8 @@ def _open_pieces(path: Path, pieces: Sequence[Path], asked: Reading) -> Opened:
 
 
 def _joined(finished: Opened, rest: Opened) -> Opened:
+    if extras := extra_topics_of(finished.scene):
+        rest.findings.keep_described(extras.topics)
     if rest.empty:
         return dataclasses.replace(finished, findings=rest.findings)
     scene, (own, others) = join([finished.scene, rest.scene])

@@ -25,6 +25,9 @@ class Kind:
     def read(self, context: Context, draft: Draft) -> None:
         """Add its part of a scene from the gathered streams."""
 
+    def prepare(self, outgoing: Outgoing) -> None:
+        """Settle what the other kinds must know before they add their events."""
+
     def send(self, outgoing: Outgoing) -> None:
         """Add the events of its part of a scene."""
 

@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from mimic_ros.geometry.time import SECOND
 from mimic_ros.kinds.decoder import Decoder
 from mimic_ros.kinds.discovery import Candidate, Choice
 from mimic_ros.kinds.interface import Kind, MakeCollector
@@ -83,6 +86,8 @@ class SensorKind(Kind, ABC):
             if sensor.kind in self.sensor_types:
                 outgoing.feeds.append(feed := self.feed(plan, sensor, route))
                 outgoing.add(Order.FRAMES, feed.sources(number))
+                outgoing.earliest.append(feed.earliest_stamp)
+                outgoing.moving_frames |= {route.frame} if feed.mount.moves else set()
                 if feed.mount.fixed is not None and not feed.mount.moves and route.frame != vehicle:
                     outgoing.static_links[route.frame] = link(
                         vehicle, route.frame, feed.mount.fixed
@@ -95,10 +100,13 @@ def declared_frames(
     """The usual frame of a sensor of ours, the rows that differ, and those with an `rgb` of their own."""
     blank: dict[str, Any] = {"filepath": "-", "timestamp": 0}
     unusual, own_rgb, repeats = {}, set(), Counter[int]()
+    moved = np.zeros(len(stream), np.int64)
     told = context.streams.frame_details.get(declared.route.topic, {})
     for row, stamp in enumerate(stream.written_stamps.tolist() if told else ()):
         details = told.get((stamp, repeats[stamp]))
         repeats[stamp] += 1
+        if details and abs(details.moved_ns) <= SECOND:
+            moved[row] = details.moved_ns
         if details and details.own_rgb:
             own_rgb.add(row)
         if details and details.flags:
@@ -106,6 +114,7 @@ def declared_frames(
                 unusual[row] = checked(kind, declared.usual_flags | details.flags | blank)
             except DamagedError as error:
                 context.findings.damaged(DETAILS, error)
+    stream.stamps = stream.stamps - moved if moved.any() else stream.stamps
     return checked(kind, declared.usual_flags | blank), unusual, own_rgb
 
 

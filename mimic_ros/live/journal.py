@@ -1,6 +1,7 @@
 """The recorder's journal: raw messages appended to MCAP on a thread, flushed twice a second."""
 
 import fcntl
+import math
 import queue
 import struct
 import time
@@ -12,15 +13,15 @@ from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
-from mimic_ros.bag.channels import Need
-from mimic_ros.bag.files import JOURNAL_FILE
+from mimic_ros.bag.channels import PEEK_SIZE, Need
+from mimic_ros.bag.files import JOURNAL_FILE, NEIGHBOURS
 from mimic_ros.bag.writer import BagFormat, BagWriter
 from mimic_ros.convert.registry import need_of
 from mimic_ros.geometry.time import SECOND
-from mimic_ros.rig.resolver import DETAILS, is_static_topic
+from mimic_ros.rig.resolver import DETAILS
 from mimic_ros.ros import types
 from mimic_ros.ros.layout import Layout
-from mimic_ros.ros.transforms import read_links
+from mimic_ros.ros.transforms import is_static_topic, read_links
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.replacing import mark_piece
 
@@ -54,8 +55,8 @@ class _Piece:
         with suppress(OSError):
             fcntl.flock(self._lock, fcntl.LOCK_EX)
 
-    def write(self, entry: _Entry) -> None:
-        self.bag.write(entry.time, Message(entry.topic, [entry.data]))
+    def write(self, entry: _Entry, *, own: bool) -> None:
+        self.bag.write(entry.time, Message(entry.topic, [entry.data]), None if own else NEIGHBOURS)
 
     def close(self) -> None:
         self.bag.close()
@@ -82,7 +83,7 @@ class Journal:
     def add(self, topic: Topic, received: int, data: bytes) -> bool:
         """Queue a message. False if it is dropped, since the disk is too far behind."""
         # Small messages have a little more room: one lost pose spoils many frames.
-        room = _MOST_WAITING + (0 if _is_frame(topic) else 16 << 20)
+        room = _MOST_WAITING + (16 << 20 if len(data) < PEEK_SIZE or not _is_frame(topic) else 0)
         if self._added - self._written + len(data) > room and self._added > self._written:
             return False
         self._added += len(data)
@@ -130,8 +131,8 @@ class Journal:
     def _write(self, entry: _Entry) -> None:
         is_frame = _is_frame(entry.topic)
         for piece in self._pieces:
-            if not is_frame or piece.closes_at == float("inf"):
-                piece.write(entry)
+            if (own := piece.closes_at == math.inf) or not is_frame:
+                piece.write(entry, own=own)
         self._written += len(entry.data)
         many = entry.topic.type == types.TRANSFORMS
         static = many and is_static_topic(entry.topic.name)
@@ -161,7 +162,7 @@ class Journal:
                 for entry in kept
             ]
             for entry in sorted(context, key=lambda entry: entry.time):
-                self._pieces[-1].write(entry)
+                self._pieces[-1].write(entry, own=False)
 
     def _finish(self, now: float) -> None:
         while self._pieces and self._pieces[0].closes_at <= now:

@@ -2,14 +2,15 @@
 
 import dataclasses
 import struct
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from mimic_ros.convert.registry import collector_for, sensor_kind_of
 from mimic_ros.kinds.discovery import Candidate, sensor_name, stated_topic, with_rig
+from mimic_ros.kinds.extras.roles import is_measured, is_noise
 from mimic_ros.kinds.sensor_kind import SensorKind
-from mimic_ros.rig.model import Rig, TopicNames
+from mimic_ros.rig.model import Rig
 from mimic_ros.rig.resolver import COMPRESSED
 from mimic_ros.ros import types
 from mimic_ros.ros.layout import Layout
@@ -17,13 +18,13 @@ from mimic_ros.scene.model import SensorType
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.stream.findings import (
     EXCLUDED,
+    NOISE,
     REPEATED,
     UNSELECTED,
     Outcome,
     Verdict,
-    unread_verdict,
 )
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import Shape
 from mimic_ros.util.errors import DamagedError
 
@@ -48,10 +49,14 @@ class TopicChoice(Generic[T]):
     """
 
     def __init__(
-        self, rig: Rig, sensors: Collection[str] | None, record: Callable[[T], object]
+        self,
+        rig: Rig,
+        sensors: Collection[str] | None,
+        extra: Sequence[str],
+        record: Callable[[T], object],
     ) -> None:
         self._rig, self._sensors, self._record = rig, sensors, record
-        self._now = 0.0
+        self._extra, self._now = extra, 0.0
         self._offered: Mapping[str, str] = {}
         self._settled: dict[str, Verdict | None] = {}  # By type, rig or manifest; None to record.
         self._heard: dict[str, _Heard[T]] = {}
@@ -61,20 +66,23 @@ class TopicChoice(Generic[T]):
         """Say which topics have publishers, and their types."""
         self._offered = offered
         declared = _declared(manifest, self._rig, self._sensors) if manifest else {}
-        osi = {
-            self._rig.topics.get("traffic_light_osi"),
-            (manifest.wiring.topics if manifest else TopicNames()).traffic_light_osi,
-        }
         self._settled = {}
         for topic, kind in offered.items():
             if self._rig.excludes(topic):
                 self._settled[topic] = EXCLUDED
             elif topic in declared:
                 self._settled[topic] = declared[topic]
-            elif not collector_for(topic, kind) or (kind == types.BYTE_ARRAY and topic not in osi):
-                self._settled[topic] = unread_verdict(topic, kind)
-            elif not sensor_kind_of(kind):
+            elif self._rig.names_extra(topic, self._extra):
                 self._settled[topic] = None
+            elif not collector_for(topic, kind) and is_noise(topic, kind):
+                self._settled[topic] = NOISE
+            elif not sensor_kind_of(kind):
+                # image_transport encodes a camera's other forms only while they have a subscriber.
+                base = topic.rpartition("/")[0]
+                is_form = offered.get(base) == types.IMAGE and is_measured(topic, kind)
+                self._settled[topic] = (
+                    Verdict(Outcome.DERIVED, f"the same camera as {base}") if is_form else None
+                )
 
     def verdict(self, topic: str) -> Verdict | None:
         """Why an offered topic is not listened to; None if it is."""
@@ -164,7 +172,7 @@ class TopicChoice(Generic[T]):
         self, topic: str, kind: SensorKind, result: SensorType | Verdict
     ) -> Verdict | None:
         if isinstance(result, Verdict):
-            # A depth image or a video is still a sensor's data, which the journal keeps.
+            # A depth image or a video is still a sensor's data, which the scene keeps as it is.
             return (
                 result
                 if result.outcome is Outcome.DERIVED
@@ -208,6 +216,7 @@ def _declared(
         verdicts |= dict.fromkeys(
             filter(None, (route.topic, route.pose_topic, route.camera_info)), verdict
         )
+    verdicts |= dict.fromkeys(manifest.extra_topics)
     chosen = {
         name
         for key, name in rig.topics.items()

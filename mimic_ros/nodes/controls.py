@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from rclpy.executors import SingleThreadedExecutor
 
 from mimic_ros.geometry.time import SECOND
-from mimic_ros.nodes.runtime import install_hint, interface
+from mimic_ros.nodes.interfaces import install_hint, interface
 
 
 class Controlled(Protocol):

@@ -4,13 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from rclpy.serialization import deserialize_message
+
+from mimic_ros.bag.writer import BagWriter
 from mimic_ros.convert.timeline import Timeline
 from mimic_ros.geometry.time import SECOND, format_instant
 from mimic_ros.live.lookahead import Packets
-from mimic_ros.nodes.runtime import interface, offers, qos
+from mimic_ros.nodes.interfaces import installed_schema, interface
+from mimic_ros.nodes.runtime import offers, qos
 from mimic_ros.rig.model import is_topic
 from mimic_ros.rig.resolver import COMPRESSED
 from mimic_ros.ros import cdr
+from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.stream.sensor_feed import SensorFeed
 from mimic_ros.util.errors import MimicError, UsageError, suggestion
@@ -19,11 +24,13 @@ from mimic_ros.util.errors import MimicError, UsageError, suggestion
 class Lockstep:
     """The pairs of `--lockstep`, and the answers that are still due."""
 
-    def __init__(self, timeline: Timeline, pairs: Sequence[str]) -> None:
+    def __init__(self, timeline: Timeline, pairs: Sequence[str], capture: BagWriter | None) -> None:
+        self._capture = capture
         self._topics: dict[SensorFeed, list[str]] = {}
         self._subscribed: set[str] = set()
         self._due: dict[tuple[str, int], SensorFeed] = {}
         self._heard: dict[str, int] = {}
+        self._latest = 0
         named = dict(zip(sensor_tokens(timeline.plan.scene), timeline.feeds, strict=True))
         named |= {feed.sensor.name: feed for feed in timeline.feeds}
         for pair in pairs:
@@ -71,18 +78,37 @@ class Lockstep:
                         f"{topic}: {found[0][0]} has no stamp to match a frame by; answer with a stamped type"
                     )
                 profile = qos(100, reliable=all(reliable for _, reliable, _ in found))
-                node.create_subscription(kind, topic, partial(self._receive, topic, post), profile)
+                answers = Topic(topic, found[0][0], schema=installed_schema(found[0][0]))
+                node.create_subscription(
+                    kind, topic, partial(self._receive, answers, post), profile, raw=True
+                )
                 self._subscribed.add(topic)
         return None
 
     def _receive(
-        self, topic: str, post: Callable[[Callable[[], object]], object], message: Any
+        self, topic: Topic, post: Callable[[Callable[[], object]], object], data: bytes
     ) -> None:
-        for part in (
+        message = deserialize_message(data, interface(topic.type))
+        parts = (
             getattr(message, "transforms", None) or getattr(message, "markers", None) or [message]
-        ):
-            if stamp := getattr(getattr(part, "header", part), "stamp", None):
-                post(partial(self._answer, topic, stamp.sec * SECOND + stamp.nanosec))
+        )
+        stamps = [getattr(getattr(part, "header", part), "stamp", None) for part in parts]
+        post(
+            partial(
+                self._take,
+                topic,
+                data,
+                [each.sec * SECOND + each.nanosec for each in stamps if each],
+            )
+        )
+
+    def _take(self, topic: Topic, data: bytes, stamps: list[int]) -> None:
+        # Filed under its stamp, so that two runs give bags that can be compared.
+        self._latest = max(stamps[0], 0) if stamps and stamps[0] else self._latest
+        if self._capture:
+            self._capture.write(self._latest, Message(topic, [data]))
+        for stamp in stamps:
+            self._answer(topic.name, stamp)
 
     def _answer(self, topic: str, stamp: int) -> None:
         self._heard[topic] = stamp

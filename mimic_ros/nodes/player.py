@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mimic_ros.bag.writer import BagWriter
 from mimic_ros.convert.timeline import Timeline
 from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.live.lookahead import Lookahead, packed
@@ -31,13 +32,18 @@ class Player:
     """One thread sends everything, in the timeline's order."""
 
     def __init__(
-        self, node: Any, timeline: Timeline, options: PlayOptions, reporter: Reporter
+        self,
+        node: Any,
+        timeline: Timeline,
+        options: PlayOptions,
+        reporter: Reporter,
+        capture: BagWriter | None = None,
     ) -> None:
         self._node = node
         self._timeline = timeline
         self._options = options
         self._reporter = reporter
-        self._lockstep = Lockstep(timeline, split_names(options.lockstep))
+        self._lockstep = Lockstep(timeline, split_names(options.lockstep), capture)
         self._first, self._last = timeline.due[[0, -1]].tolist()
         self._stamps = (WallStamps if options.wall_time else Stamps)(timeline.shift, timeline.due)
         self._head = Playhead(

@@ -8,7 +8,8 @@ from rclpy.duration import Duration
 
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.live.lookahead import Packets
-from mimic_ros.nodes.runtime import install_hint, interface, qos
+from mimic_ros.nodes.interfaces import install_hint, interface
+from mimic_ros.nodes.runtime import qos
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Topic
 
@@ -27,13 +28,15 @@ class Publishers:
     ) -> None:
         self._node, self._publishers = node, dict[str, Any]()
         self._unacknowledged: dict[str, Any] = {}
+        self._types: dict[str, str] = {}  # A topic that changed its type is sent with the first.
         self.messages = 0
         for topic in topics:
             if (kind := interface(topic.type)) is None:
                 warn(
                     f"{topic.name} is not sent, since {topic.type} is missing; {install_hint(topic.type)}"
                 )
-            else:
+            elif topic.name not in self._publishers:
+                self._types[topic.name] = topic.type
                 profile = qos(1 if topic.latched else _DEPTH, latched=topic.latched)
                 self._publishers[topic.name] = node.create_publisher(kind, topic.name, profile)
         self._clock = node.create_publisher(interface(_CLOCK), "/clock", qos(10)) if clock else None
@@ -42,7 +45,9 @@ class Publishers:
     def publish(self, packets: Packets) -> None:
         """Send serialized messages as they are."""
         for topic, data in packets:
-            if publisher := self._publishers.get(topic.name):
+            if (publisher := self._publishers.get(topic.name)) and self._types[
+                topic.name
+            ] == topic.type:
                 publisher.publish(data)
                 self._unacknowledged[topic.name] = publisher
                 self.messages += 1

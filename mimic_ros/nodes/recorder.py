@@ -7,16 +7,19 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
+from mimic_ros.kinds.extras.roles import is_measured
 from mimic_ros.live.journal import Journal
 from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
+from mimic_ros.nodes.interfaces import install_hint, interface
 from mimic_ros.nodes.reporter import Reporter
-from mimic_ros.nodes.runtime import install_hint, interface, qos
+from mimic_ros.nodes.runtime import qos
 from mimic_ros.nodes.subscriptions import Subscriptions
-from mimic_ros.options import RecordOptions, split_names
+from mimic_ros.options import RecordOptions
 from mimic_ros.rig.model import Rig
 from mimic_ros.ros.types import Topic
 from mimic_ros.scene.replacing import piece_name
-from mimic_ros.stream.findings import Outcome, carries_sensor_data
+from mimic_ros.stream.findings import Outcome
+from mimic_ros.util.errors import listed
 
 _HOUSEKEEPING = 0.05
 _NAP = 0.002
@@ -38,9 +41,7 @@ class Recorder:
     ) -> None:
         self._node, self._folder, self._options, self._reporter = node, folder, options, reporter
         self.journal = Journal(on_piece)
-        self.subscriptions = Subscriptions(
-            node, rig, split_names(options.sensors) or None, self._deliver
-        )
+        self.subscriptions = Subscriptions(node, rig, options, self._deliver)
         self.pieces, self.stopping = 0, False
         self._wanted, self._open = not options.paused, False
         self._began = self._piece_began = self._diagnosed = self.ended = 0.0
@@ -115,7 +116,7 @@ class Recorder:
     def _report(self, now: float) -> None:
         if new := sorted(self.subscriptions.tallies.keys() - self._announced):
             self._announced.update(new)
-            self._reporter.say(f"Listening to {', '.join(new)}")
+            self._reporter.say(f"Listening to {listed(new, 12)}")
         if now - self._diagnosed < 1 or not self._diagnostics:
             return
         self._diagnosed = now
@@ -163,7 +164,7 @@ class Recorder:
         return [
             topic
             for topic, verdict in self.subscriptions.skipped.items()
-            if verdict.outcome is Outcome.UNUSED and carries_sensor_data(topic, kinds[topic])
+            if verdict.outcome is Outcome.UNUSED and is_measured(topic, kinds[topic])
         ]
 
     def summary(self) -> list[str]:

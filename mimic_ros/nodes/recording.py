@@ -15,12 +15,13 @@ from mimic_ros.convert.registry import load_rig
 from mimic_ros.jobs.converter import Converter
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.pieces import journal_folders
+from mimic_ros.kinds.extras.roles import is_measured
 from mimic_ros.nodes.recorder import Recorder
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.options import RecordOptions
 from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.replacing import why_not_scenes
-from mimic_ros.stream.findings import Outcome, carries_sensor_data
+from mimic_ros.stream.findings import Outcome
 from mimic_ros.util.errors import MimicError, counted
 from mimic_ros.util.output import must_replace, replace_with, unwritable
 from mimic_ros.util.signals import stop_signals
@@ -131,7 +132,7 @@ def dry_run(
             node,
             Path(folder),
             load_rig(options.config).rig,
-            RecordOptions(sensors=options.sensors),
+            RecordOptions(sensors=options.sensors, extra=options.extra),
             lambda _: None,
             reporter,
         )
@@ -145,11 +146,11 @@ def dry_run(
             raise MimicError(
                 f"heard no sensor and no pose in {seconds:g} s; check that the drivers run, with this ROS_DOMAIN_ID"
             )
-        info = source_info(folder, config=options.config)
+        info = source_info(folder, config=options.config, extra=options.extra)
     unused = [
         each
         for each in info.topics
-        if each.outcome is Outcome.UNUSED and carries_sensor_data(each.topic, each.type)
+        if each.outcome is Outcome.UNUSED and is_measured(each.topic, each.type)
     ]
     for topic in sorted({*recorder.lost_sensors(), *(each.topic for each in unused)}):
         info.missing.append(

@@ -1,9 +1,7 @@
-"""Starts and stops ROS, and finds its message types."""
+"""Starts and stops ROS."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -48,22 +46,6 @@ def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
         rclpy.try_shutdown()
 
 
-@cache
-def interface(name: str) -> Any | None:
-    """The class of `package/msg/Name` or `package/srv/Name`, or None if it is not installed."""
-    module, _, kind = name.rpartition("/")
-    try:
-        return getattr(import_module(module.replace("/", ".")), kind)
-    except (ImportError, AttributeError, ValueError):
-        return None
-
-
-def install_hint(name: str) -> str:
-    """How to get the package of an interface."""
-    package = name.partition("/")[0].replace("_", "-")
-    return f"install ros-{os.environ.get('ROS_DISTRO', '$ROS_DISTRO')}-{package}"
-
-
 def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
     """A QoS profile."""
     from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -100,10 +82,3 @@ def declared_parameters(node: Any, defaults: dict[str, object]) -> dict[str, Any
         ).value
 
     return {name: declare(name, default) for name, default in defaults.items()}
-
-
-@cache
-def installed_fields(name: str) -> list[str] | None:
-    """The fields of a message type as it is installed here, or None if it is not."""
-    kind = interface(name)
-    return None if kind is None else list(kind.get_fields_and_field_types())

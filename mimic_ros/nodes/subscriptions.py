@@ -3,28 +3,31 @@
 import math
 import struct
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 
+from mimic_ros.bag.metadata import qos_text
 from mimic_ros.live.losses import Tally
 from mimic_ros.live.topic_choice import TopicChoice
-from mimic_ros.nodes.runtime import install_hint, installed_fields, interface, offers, qos
-from mimic_ros.rig.model import Rig
-from mimic_ros.rig.resolver import MANIFEST, is_static_topic
+from mimic_ros.nodes.interfaces import install_hint, installed_fields, installed_schema, interface
+from mimic_ros.nodes.runtime import offers, qos
+from mimic_ros.options import RecordOptions, split_names
+from mimic_ros.rig.model import Rig, read_patterns
+from mimic_ros.rig.resolver import MANIFEST
 from mimic_ros.ros import cdr, types
+from mimic_ros.ros.transforms import is_static_topic
 from mimic_ros.ros.types import Topic
 from mimic_ros.stream.findings import Outcome, Verdict
 from mimic_ros.stream.manifest import decode_manifest
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.util.errors import MimicError
 
 _DEPTH = 400
 _MANIFEST_PATIENCE = 1.0
-_NOT_DATA = ("/rosout", "/parameter_events")
 _UNKNOWN_NUMBER = 2**64 - 1
 
 
@@ -58,11 +61,15 @@ class Subscriptions:
         self,
         node: Any,
         rig: Rig,
-        sensors: Collection[str] | None,
+        options: RecordOptions,
         deliver: Callable[[Topic, int, bytes], bool],
     ) -> None:
         self._node, self._deliver = node, deliver
-        self._choice = TopicChoice[_Arrival](rig, sensors, self._record)
+        sensors, extra = (
+            split_names(options.sensors) or None,
+            read_patterns(split_names(options.extra)),
+        )
+        self._choice = TopicChoice[_Arrival](rig, sensors, extra, self._record)
         self._group, self._subscriptions = _Polled(), dict[str, _Subscription]()
         self._manifest: Manifest | None = None
         self._manifest_seen: float | None = None
@@ -77,7 +84,7 @@ class Subscriptions:
         published = {
             topic: found
             for topic, _ in self._node.get_topic_names_and_types()
-            if topic not in _NOT_DATA and (found := offers(self._node, topic, but=own))
+            if (found := offers(self._node, topic, but=own))
         }
         offered = {topic: found[0][0] for topic, found in published.items()}
         self.types |= offered
@@ -131,7 +138,7 @@ class Subscriptions:
                 self._take(old)
                 self._node.destroy_subscription(old.subscription)
             self._subscriptions[name] = self._open(
-                Topic(name, kind, latched),
+                Topic(name, kind, latched, installed_schema(kind), qos_text(offered)),
                 reliable,
                 tally,
             )
@@ -141,7 +148,9 @@ class Subscriptions:
             and (True, True) in offered
             and f"{name} latched" not in self._subscriptions
         ):
-            self._subscriptions[f"{name} latched"] = self._open(Topic(name, kind, True), True, None)
+            self._subscriptions[f"{name} latched"] = self._open(
+                Topic(name, kind, True, installed_schema(kind)), True, None
+            )
 
     def _open(self, topic: Topic, reliable: bool, tally: Tally | None) -> _Subscription:
         profile = qos(_DEPTH, reliable=reliable, latched=topic.latched)

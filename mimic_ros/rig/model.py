@@ -1,7 +1,7 @@
 """The rig file: names for topics and frames, and whatever a source lacks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
@@ -46,7 +46,8 @@ def _read_frame(value: object) -> str:
     return name
 
 
-def _read_patterns(value: object) -> list[str]:
+def read_patterns(value: object) -> list[str]:
+    """One pattern of topics, or several."""
     patterns = [text(each) for each in (value if isinstance(value, list) else [value])]
     return [each if each.startswith(("/", "*")) else f"/{each}" for each in patterns]
 
@@ -69,7 +70,7 @@ def _read_angles(value: object) -> list[float]:
     return angles
 
 
-Patterns: TypeAlias = Annotated[list[str], Meta(extra={"read": _read_patterns})]
+Patterns: TypeAlias = Annotated[list[str], Meta(extra={"read": read_patterns})]
 TopicName: TypeAlias = Annotated[str, Meta(extra={"read": _read_topic})]
 FrameName: TypeAlias = Annotated[str, Meta(extra={"read": _read_frame})]
 ImageForm: TypeAlias = Literal["compressed", "raw"]
@@ -151,6 +152,7 @@ class CameraRig(SensorRig, kw_only=True):
     calibration: Path | None = None
     rectified: bool | None = None
     rectify: View | None = None
+    stereo_left: str | None = None
     axes: Literal["optical", "body"] = "optical"
 
 
@@ -214,6 +216,7 @@ class Rig(Struct, kw_only=True):
     sections: dict[str, Any] = {}  # Those of profiles, each under its own key in the file.
     defaults: Defaults = field(default_factory=Defaults)
     include: Patterns = []
+    extra: Patterns = []
     exclude: Patterns = []
     cameras: dict[str, CameraRig] = {}
     lidars: dict[str, LidarRig] = {}
@@ -222,6 +225,10 @@ class Rig(Struct, kw_only=True):
     def includes(self, topic: str) -> bool:
         """Whether a topic is to be taken, whatever it looks like."""
         return any(fnmatchcase(topic, pattern) for pattern in self.include)
+
+    def names_extra(self, topic: str, more: Sequence[str] = ()) -> bool:
+        """Whether the user names a topic as an extra one, here or in `more` patterns."""
+        return any(fnmatchcase(topic, pattern) for pattern in (*self.extra, *more))
 
     def excludes(self, topic: str) -> bool:
         """Whether a topic is to be left, whatever else says."""

@@ -21,13 +21,12 @@ from mimic_ros.rig.model import (
     is_topic,
     topic_names,
 )
+from mimic_ros.ros.transforms import TF, TF_STATIC
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.model import Camera, Scene, Sensor
 from mimic_ros.scene.names import sensor_tokens, tokens
 from mimic_ros.util.errors import MimicError, suggestion
 
-TF = "/tf"
-TF_STATIC = "/tf_static"
 MANIFEST = "/mimic/scene"
 DETAILS = "/mimic/details"
 COMPRESSED = "/compressed"
@@ -44,6 +43,7 @@ class Route(Struct, kw_only=True, omit_defaults=True):
     rigid: bool = False
     message: str = "cloud"
     intensity_scale: float | None = None
+    stereo_left: str | None = None
 
 
 class Wiring(Struct, kw_only=True):
@@ -85,6 +85,19 @@ def wire(scene: Scene, loaded: LoadedRig, images: str | None = None) -> Wiring:
             _route_images(route, entry, f"{space}/image_raw", images)
         routes.append(route)
     wiring = Wiring(frames=rig.frames.names(), topics=topic_names(rig.topics), routes=routes)
+    for right in set(range(len(routes))) - stereo_pairs(scene, entries).keys():
+        if name := routes[right].stereo_left or "":
+            hint = suggestion(
+                name,
+                [
+                    each.name
+                    for each in scene.ego_vehicle.sensors.cameras
+                    if each is not sensors[right]
+                ],
+            )
+            raise MimicError(
+                f"{loaded.path}: cameras.{sensors[right].name}.stereo_left: there is no other camera {name!r}; {hint}"
+            )
     _refuse_clashes(scene, wiring, loaded)
     return wiring
 
@@ -111,7 +124,23 @@ def rig_entries(scene: Scene, loaded: LoadedRig) -> list[SensorRig]:
     ]
 
 
+def stereo_pairs(scene: Scene, entries: Sequence[object]) -> dict[int, int]:
+    """The index of the left camera for each right one, by rig entries or routes."""
+    cameras = scene.ego_vehicle.sensors.cameras
+    indices = {
+        name: index
+        for names in (sensor_tokens(scene), [each.name for each in cameras])
+        for index, name in enumerate(names[: len(cameras)])
+    }
+    lefts = {
+        right: indices.get(getattr(entry, "stereo_left", None) or "/")
+        for right, entry in enumerate(entries)
+    }
+    return {right: left for right, left in lefts.items() if left is not None and left != right}
+
+
 def _route_images(route: Route, entry: CameraRig, default: str, images: str | None) -> None:
+    route.stereo_left = entry.stereo_left
     route.raw = (images or entry.images) == "raw"
     base = (entry.topic or default).removesuffix(COMPRESSED)
     as_given = entry.images == "compressed" and entry.topic
@@ -131,13 +160,15 @@ def info_topic_beside(image_topic: str) -> str:
     return f"{image_topic.removesuffix(COMPRESSED).rpartition('/')[0]}/camera_info"
 
 
-def is_static_topic(topic: str) -> bool:
-    """Whether what a topic says holds for all time, as on /tf_static."""
-    return topic.endswith("_static")
-
-
 def _refuse_clashes(scene: Scene, wiring: Wiring, loaded: LoadedRig) -> None:
-    topics = [TF, TF_STATIC, MANIFEST, DETAILS, "/clock", *wiring.topics.by_key().values()]
+    topics = [
+        TF.name,
+        TF_STATIC.name,
+        MANIFEST,
+        DETAILS,
+        "/clock",
+        *wiring.topics.by_key().values(),
+    ]
     topics += [
         name for r in wiring.routes for name in (r.topic, r.pose_topic, r.camera_info) if name
     ]
@@ -189,6 +220,10 @@ def rig_for(scene: Scene, loaded: LoadedRig, chosen: Sequence[bool]) -> Rig:
     entries = compress(rig_entries(scene, loaded), chosen)
     for sensor, key, entry in zip(kept.sensors, rig_keys(kept), entries, strict=True):
         getattr(rig, f"{sensor.kind}s")[key] = entry
+    if not all(chosen):  # A right camera may have lost its left one.
+        pairs = stereo_pairs(kept, rig.entries())
+        for index, (key, camera) in enumerate(rig.cameras.items()):
+            rig.cameras[key] = camera if index in pairs else replace(camera, stereo_left=None)
     return rig
 
 

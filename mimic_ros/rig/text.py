@@ -23,6 +23,7 @@ _SECTIONS = {
     "topics": "Topics that belong to no sensor.",
     "poses": "Where the vehicle's poses come from: tf, none, or a topic.",
     "geodetic_origin": "The WGS 84 point about which the world is east-north-up.",
+    "extra": "Topics to keep as they are although they look derived, and to let `play` publish.",
     "rear_axle": "Where the vehicle frame that is sent lies in the scene's own.",
 }
 _PATTERNS = {

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.rig import resolver
 from mimic_ros.ros import cdr, templates, types
 from mimic_ros.ros.layout import Layout
 from mimic_ros.ros.templates import Element, Template
 
-TF = types.Topic(resolver.TF, types.TRANSFORMS)
-TF_STATIC = types.Topic(resolver.TF_STATIC, types.TRANSFORMS, latched=True)
+TF = types.Topic("/tf", types.TRANSFORMS)
+TF_STATIC = types.Topic("/tf_static", types.TRANSFORMS, latched=True)
 
 
 def link(parent: str, child: str, pose: Floats | None = None) -> Element:
@@ -38,3 +37,8 @@ def read_links(layout: Layout) -> list[tuple[str, str, int, int]]:
         stamp, parent = layout.header()
         links.append((parent, layout.text().lstrip("/"), stamp, layout.field(56, 8)))
     return links
+
+
+def is_static_topic(topic: str) -> bool:
+    """Whether what a topic says holds for all time, as on /tf_static."""
+    return topic.endswith("_static")

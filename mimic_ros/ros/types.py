@@ -49,8 +49,9 @@ _FAMILIES = [_DEFINITIONS]  # Each is parsed only when it is needed.
 class Schema(NamedTuple):
     """A type's full definition and its RIHS01 hash, as bags embed them."""
 
-    text: str
-    digest: str
+    text: str = ""  # Empty for a type that has no definition.
+    digest: str = ""
+    encoding: str = "ros2msg"
 
 
 class Topic(NamedTuple):
@@ -60,6 +61,9 @@ class Topic(NamedTuple):
     type: str
     latched: bool = False
     schema: Schema | None = None  # Where it is not the one that we know for the type.
+    qos: str = ""  # As rosbag2 stores what the publishers offered, where that is known.
+    serialization: str = "cdr"
+    notes: tuple[tuple[str, str], ...] = ()  # More keys for an MCAP channel's metadata.
 
 
 class Message(NamedTuple):
@@ -85,6 +89,11 @@ def _store(family: int | None) -> "Typestore":
     return new_store({} if family is None else _FAMILIES[family])
 
 
+def is_known(kind: str) -> bool:
+    """Whether we have a definition of a type."""
+    return kind in typestore(kind).fielddefs
+
+
 def new_store(definitions: Mapping[str, str]) -> "Typestore":
     """These types and Humble's, which are the same on the wire in every later release."""
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -105,4 +114,10 @@ def schema_in(store: "Typestore", kind: str) -> Schema:
 @cache
 def definition(topic: Topic) -> Schema:
     """The schema of a topic's type."""
-    return topic.schema or schema_in(typestore(topic.type), topic.type)
+    if topic.schema and topic.schema.text:
+        return topic.schema
+    return (
+        schema_in(typestore(topic.type), topic.type)
+        if is_known(topic.type)
+        else Schema(encoding="")
+    )

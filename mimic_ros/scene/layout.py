@@ -1,4 +1,4 @@
-"""Puts a scene's images, clouds and traffic lights into a folder."""
+"""Puts a scene's images, clouds, traffic lights and extra topics into a folder."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from mimic_ros.bag.files import EXTRAS_FILE
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
-from mimic_ros.scene.files import read_file, write_file
+from mimic_ros.scene.formats.extras_file import extra_topics_of, write_extra_topics
 from mimic_ros.scene.formats.images import ImageFile, image_suffix
 from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import File, Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.scene.payload import Payload, is_slow
 from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.files import read_file, write_file
 from mimic_ros.util.threads import batched_map
 
 SCENE_FILE, RIG_FILE = "scene.json", "rig.yaml"
@@ -58,6 +60,10 @@ def lay_out(
     result_scene.traffic_lights = scene.traffic_lights and _store_lights(
         scene.traffic_lights, folder
     )
+    result_scene.extra_topics = None
+    if (extras := extra_topics_of(scene)) and extras.topics:
+        write_extra_topics(extras, folder / EXTRAS_FILE)
+        result_scene.extra_topics = folder / EXTRAS_FILE
     return result_scene
 
 

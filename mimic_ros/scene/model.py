@@ -16,9 +16,11 @@ from mimic_ros.geometry.track import Track
 from mimic_ros.scene import arrays
 from mimic_ros.scene.frame_list import FrameList
 from mimic_ros.scene.payload import Payload
-from mimic_ros.util.structs import path_from, text
+from mimic_ros.util.structs import UnfitError, path_from, text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # The newest that is read. A scene is written in the oldest that can hold it.
+# Keys that stand in a file only where they are set, so that other scenes open in older releases.
+KEYS_LEFT_OUT_WHEN_NULL = ("time_unit", "extra_topics", "rectification")
 
 
 def _array(read: Callable[[object], Floats], *shape: int | None) -> Meta:
@@ -27,6 +29,15 @@ def _array(read: Callable[[object], Floats], *shape: int | None) -> Meta:
         bounds = {"minItems": size, "maxItems": size} if size else {}
         schema = {"type": "array", "items": schema, **bounds}
     return Meta(extra={"read": read, "array": True}, extra_json_schema=schema)
+
+
+def _list_of(count: int) -> Meta:
+    def read(value: object) -> list[float]:
+        if len(numbers := arrays.read_numbers(value)) != count:
+            raise UnfitError(f"has {len(numbers)} numbers; write {count}, row by row")
+        return list(numbers.tolist())
+
+    return Meta(min_length=count, max_length=count, extra={"read": read})
 
 
 def _read_id(value: object) -> int | str:
@@ -122,6 +133,13 @@ class DistortionParameters(_Part, kw_only=True):
         return {name: value for name, value in msgspec.structs.asdict(self).items() if value}
 
 
+class Rectification(_Part, kw_only=True):
+    """R and P as a CameraInfo had them, by rows. As in ROS, P's first pixel is centred on (0, 0)."""
+
+    rotation: Annotated[list[float], _list_of(9)]
+    projection: Annotated[list[float], _list_of(12)]
+
+
 class ImageData(_Part, kw_only=True):
     """A PNG or JPEG file, and when it was captured."""
 
@@ -142,6 +160,7 @@ class Camera(_Part, kw_only=True, eq=False):
     camera_model: CameraModel | None = None
     intrinsics: CameraIntrinsics | None = None
     distortion_parameters: DistortionParameters | None = None
+    rectification: Rectification | None = None
     extrinsics: Matrix | None = None
     trajectory: WorldTrajectory | None = None
     images_data: list[ImageData]
@@ -291,11 +310,12 @@ class GeodeticOrigin(_Part, kw_only=True):
 class Scene(_Part, kw_only=True, eq=False):
     """A drive. An instant is `time_origin_ns` plus a timestamp in seconds."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     time_origin_ns: Annotated[int, Meta(ge=-(2**62), le=2**62)] = 0
     time_unit: Literal["seconds"] | None = None
     geodetic_origin: GeodeticOrigin | None = None
     traffic_lights: File | None = None
+    extra_topics: File | None = None
     ego_vehicle: EgoVehicle
     actors: list[Actor]
 
@@ -304,6 +324,12 @@ class Scene(_Part, kw_only=True, eq=False):
         """Cameras, then lidars, then radars."""
         sensors = self.ego_vehicle.sensors
         return [*sensors.cameras, *(sensors.lidars or ()), *(sensors.radars or ())]
+
+    @property
+    def needed_version(self) -> int:
+        """The oldest format version that has all the keys that it uses."""
+        rectifies = any(camera.rectification for camera in self.ego_vehicle.sensors.cameras)
+        return 2 if self.extra_topics or rectifies else 1
 
     @property
     def frame_count(self) -> int:

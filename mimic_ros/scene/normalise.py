@@ -30,8 +30,8 @@ def read_scene(data: object, faults: list[Fault]) -> Scene:
     """The scene with its poses sorted and its frames as listed. Faulty values are None."""
     found: list[Fault] = []
     scene = read_struct(Scene, data, found)
-    if scene.format_version not in (FORMAT_VERSION, None):
-        problem = f"is {scene.format_version}, and this release reads {FORMAT_VERSION}"
+    if scene.format_version not in (*range(1, FORMAT_VERSION + 1), None):
+        problem = f"is {scene.format_version}, and this release reads 1 to {FORMAT_VERSION}"
         faults.append(Fault("format_version", f"{problem}; upgrade mimic_ros"))
         return read_struct(Scene, {}, [])
     faults += found

@@ -12,7 +12,7 @@ from mimic_ros.util.output import stranger_in
 PIECE_FILE = ".piece"  # In each scene of a `--split`: which run wrote it.
 _OUR_JSON = re.compile(rb'\{\r?\n "format_version": \d+,\r?\n "time_origin_ns": ')
 _OUR_FILE = re.compile(
-    r"(camera|lidar|radar)s/\w+/\d{6,}\.(jpg|png|ply)|traffic_lights\.(osi|mcap)"
+    r"(camera|lidar|radar)s/\w+/\d{6,}\.(jpg|png|ply)|traffic_lights\.(osi|mcap)|extra_topics\.mcap"
 )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import BETWEEN_CLOCKS
 from mimic_ros.geometry.track import Track
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import Scene
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def light_trace(scene: Scene, ego: Track) -> "LightTrace | None":
 def all_instants(scene: Scene, lights: "LightTrace | None") -> Integers:
     """Every instant of the scene, sorted and distinct; at least one.
 
-    An actor that exists throughout says nothing about time, unless nothing else does.
+    Extra topics and actors that exist throughout say nothing about time, unless nothing else does.
     """
     owners = [scene.ego_vehicle, *scene.sensors, *(a for a in scene.actors if not a.permanent)]
     seconds = [owner.trajectory.timestamps for owner in owners if owner.trajectory is not None]
@@ -36,6 +37,8 @@ def all_instants(scene: Scene, lights: "LightTrace | None") -> Integers:
     )
     if len(instants):
         return instants
+    if (extras := extra_topics_of(scene)) and extras.topics:
+        return extras.ends()
     return scene.instants(
         [min((a.trajectory.timestamps[0] for a in scene.actors if a.permanent), default=0)]
     )

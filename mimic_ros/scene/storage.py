@@ -44,6 +44,7 @@ def load_with_faults(path: PathLike, root: PathLike | None, faults: list[Fault])
     for place, _, frame in frames_with_paths(scene):
         frame.filepath = locate(frame.filepath, f"{place}.filepath")  # type: ignore[assignment]
     scene.traffic_lights = locate(scene.traffic_lights, "traffic_lights")
+    scene.extra_topics = locate(scene.extra_topics, "extra_topics")
     return scene
 
 
@@ -81,8 +82,7 @@ def _sources_of(scene: Scene) -> Iterator[File]:
         yield from (
             frame.filepath for frame in (frames[:1] if isinstance(frames, FrameList) else frames)
         )
-    if scene.traffic_lights:
-        yield scene.traffic_lights
+    yield from filter(None, (scene.traffic_lights, scene.extra_topics))
 
 
 def save_scene(scene: object, folder: PathLike, *, force: bool = False) -> Scene:
@@ -108,6 +108,7 @@ def _with_real_paths(scene: Scene) -> Scene:
         for frame in frames_of(sensor):
             frame.filepath = _absolute(frame.filepath)
     scene.traffic_lights = scene.traffic_lights and _absolute(scene.traffic_lights)
+    scene.extra_topics = scene.extra_topics and _absolute(scene.extra_topics)
     return scene
 
 

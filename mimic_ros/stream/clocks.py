@@ -30,7 +30,7 @@ def fill_zero_stamps(stream: Timed, findings: Findings) -> None:
         )
 
 
-def unroll_loops(streams: Sequence[Timed], findings: Findings) -> None:
+def unroll_loops(streams: Sequence[Timed], findings: Findings) -> list[int]:
     """Where the clock jumps back for all, move what follows to after what came before.
 
     Sorting alone would shuffle the runs together, and give frames the poses of another run.
@@ -38,19 +38,20 @@ def unroll_loops(streams: Sequence[Timed], findings: Findings) -> None:
     jumps = {stream: _jumps(stream) for stream in streams if len(stream) > 1}
     leader = max(jumps, key=lambda stream: (len(jumps[stream]), len(stream)), default=None)
     if leader is None or not len(jumps[leader]):
-        return
+        return [0]
     moments = leader.received[jumps[leader]]
     witnesses = [each for each in jumps if each.received.min() < moments[0] <= each.received.max()]
     if 2 * sum(len(jumps[each]) > 0 for each in witnesses) <= len(witnesses):
-        return
+        return [0]
     runs = {stream: _runs(stream, jumps.get(stream, moments[:0]), moments) for stream in streams}
     together = [each for each in streams if len(each) and not clock_offset(each, leader)]
-    ends, shift = -(2**62), 0
+    ends, shift, shifts = -(2**62), 0, []
     for run in range(len(moments) + 1):
         stamps = np.concatenate([each.stamps[runs[each] == run] for each in together])
         if len(stamps):
             # Two seconds between runs make a dropout, which is never bridged.
             shift = max((ends - int(stamps.min())) // SECOND + 3, 0) * SECOND if run else 0
+            shifts.append(shift)
             ends = int(stamps.max()) + shift
             for each in together:
                 each.stamps = each.stamps + shift * (runs[each] == run)
@@ -58,6 +59,7 @@ def unroll_loops(streams: Sequence[Timed], findings: Findings) -> None:
         f"the clock jumps back {counted(len(moments), 'time')}, as when a source loops; "
         f"each run is placed after the one before, the last {shift // SECOND} s later than stamped"
     )
+    return sorted(set(shifts))
 
 
 def _jumps(stream: Timed) -> Integers:

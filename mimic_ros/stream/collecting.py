@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mimic_ros.bag.channels import Channel, Need
 from mimic_ros.bag.messages import Messages, as_cdr
-from mimic_ros.bag.records import Records, gather
+from mimic_ros.bag.places import stamps_at
+from mimic_ros.bag.records import Column, Records, gather
 from mimic_ros.bag.store import BagStore
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.time import ALWAYS, ROS_SECONDS, SECOND, Window, format_instant
@@ -37,21 +37,6 @@ class Sink(NamedTuple):
     streams: Streams
     findings: Findings
     counted: Window = ALWAYS  # The receive times whose damage counts.
-
-
-class Column:
-    """An array that grows in place."""
-
-    def __init__(self, dtype: Any) -> None:
-        self._dtype, self._data = dtype, bytearray()
-
-    def add(self, values: NDArray[Any]) -> None:
-        """Append values, of any shape."""
-        self._data += np.ascontiguousarray(values, self._dtype).tobytes()
-
-    def array(self) -> NDArray[Any]:
-        """All values, with no copy."""
-        return np.frombuffer(self._data, self._dtype)
 
 
 class Collector(ABC):
@@ -107,12 +92,6 @@ class Collector(ABC):
                 min(4 * reach, len(records)) if len(others) else max(reach // 2, _FEWEST_COMPARED)
             )
             yield learnt, np.concatenate([[row], others])
-
-    def stamps_at(self, records: Records, offset: int | Integers) -> Integers:
-        """The stamp at an offset of each message, or at each of several."""
-        both: Integers = records.field(offset, "<i8")
-        stamps: Integers = ((both << 32) >> 32) * SECOND + ((both >> 32) & 0xFFFFFFFF)
-        return stamps
 
     def plausible(self, stamps: Integers, received: Integers) -> Flags:
         """Which stamps ROS time can hold. The others count as damage."""
@@ -188,7 +167,7 @@ class StartCollector(Collector):
         for peek, rows in self.by_layout(records, self._peek):
             alike = records if len(rows) == len(records) else records[rows]
             if peek.stamp_at is not None:
-                stamps[rows] = self.stamps_at(alike, peek.stamp_at)
+                stamps[rows] = stamps_at(alike, peek.stamp_at)
             rows = rows[self._whole(alike, peek.body)] if peek.body else rows
             if len(rows):
                 shapes[rows] = self._shapes.setdefault(peek.shape, len(self._shapes))

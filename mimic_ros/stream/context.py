@@ -1,5 +1,6 @@
 """What the kinds of data work on while a bag is assembled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,10 +8,12 @@ from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.time import Window
 from mimic_ros.geometry.track import NO_TRACK, Track
 from mimic_ros.rig.model import Rig, SensorRig
+from mimic_ros.scene.extra_topics import ExtraTopics
 from mimic_ros.scene.model import Actor, GeodeticOrigin, Sensor, SensorType
 from mimic_ros.scene.payload import Payload
 from mimic_ros.stream.findings import Findings
-from mimic_ros.stream.manifest_v1 import Manifest, SentRoute
+from mimic_ros.stream.manifest_v1 import SentRoute
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import MessageStream, Streams, Timed
 from mimic_ros.stream.tf_tree import TfTree
 from mimic_ros.util.errors import MimicError
@@ -23,6 +26,10 @@ class Request(NamedTuple):
     poses: Track | None = None  # In place of the bag's own.
     lossy: bool = False  # Whether raw images may become JPEG.
     sending: bool = False  # A name in the rig that the bag lacks is then one to send under.
+    extra: Sequence[str] = ()  # Patterns of topics to keep, besides the rig's.
+    brief: bool = (
+        False  # Extra topics are only described, so their messages need not be found again.
+    )
     live: bool = False  # It is a journal, in which any sensor may be missing for a while.
 
 
@@ -58,6 +65,7 @@ class Context:
     bindings: list[Binding]
     origin: int
     shift: int
+    run_shifts: Sequence[int]  # Added to the stamps of each run of a clock that jumps back.
     complete: Window  # Outside these stamps, a part of a bag may lack messages.
 
     @property
@@ -130,6 +138,7 @@ class Draft:
     sensors: list[Found] = field(default_factory=list)
     actors: list[Actor] = field(default_factory=list)
     lights: Payload | None = None
+    extras: ExtraTopics | None = None
     topics: dict[str, str] = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)
     held_links: set[tuple[str, str]] = field(default_factory=set)  # TF parents and children.

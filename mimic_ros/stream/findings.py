@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from mimic_ros.bag.channels import ROS_ENCODINGS, Channel
+from mimic_ros.bag.channels import ROS_ENCODINGS, Channel, Need
+from mimic_ros.scene.extra_topics import ExtraTopic
 from mimic_ros.util.errors import DamagedError, Fault, UnsupportedError, counted
 
 MOST_DAMAGE = 0.01  # A stream that loses a larger share fails the job.
@@ -17,6 +19,7 @@ class Outcome(str, Enum):
 
     TAKEN = "taken"  # All that it holds is in the scene.
     USED = "used"  # The scene holds part of it.
+    KEPT = "kept"  # As an extra topic, whatever else became of it.
     REPEATED = "repeated"  # It only says again what other topics do.
     DERIVED = "derived"  # Another form of a sensor, or a stack's output.
     EXCLUDED = "excluded"  # By the user's rig or options.
@@ -34,7 +37,8 @@ class Verdict(NamedTuple):
 EXCLUDED = Verdict(Outcome.EXCLUDED, "excluded by the rig")
 UNSELECTED = Verdict(Outcome.EXCLUDED, "not among --sensors")
 REPEATED = Verdict(Outcome.REPEATED, "derived from other topics")
-VIDEO = Verdict(Outcome.UNUSED, "a video stream; republish it as images")
+NOISE = Verdict(Outcome.DERIVED, "logs, a clock, markers or debug output")
+VIDEO = Verdict(Outcome.UNUSED, "a video stream")
 _IN_THE_SCENE = (Outcome.TAKEN, Outcome.USED)
 
 
@@ -64,12 +68,16 @@ class Findings:
         self._notes: list[str] = []
         self._verdicts: dict[str, Verdict] = {}
         self._partial: set[str] = set()
+        self._originals: set[str] = set()
+        self._kept: set[Channel] = set()
         self._damage: Counter[str] = Counter()
         self._first_damage: dict[str, str] = {}
         self._unsupported: dict[str, str] = {}
 
     def take(self, topic: str, use: str, *, whole: bool = True) -> None:
-        """Say what a topic became, and whether the scene then holds all of it."""
+        """Say what a topic became, and whether the scene then holds all of it. If not, it is kept too."""
+        if not whole:
+            self._originals.add(topic)
         self._verdicts[topic] = Verdict(Outcome.TAKEN if whole else Outcome.USED, use)
 
     def skip(self, topic: str, reason: Verdict | str) -> None:
@@ -81,6 +89,31 @@ class Findings:
     def withdraw(self, topic: str, reason: Verdict) -> None:
         """Say why a topic is not used after all."""
         self._verdicts[topic] = reason
+
+    def keep(self, channel: Channel) -> None:
+        """Say that a channel is an extra topic."""
+        self._kept.add(channel)
+
+    def keep_described(self, topics: Iterable[ExtraTopic]) -> None:
+        """List the extra topics of a source that is no bag."""
+        channels = {(each.topic, each.type): each for each in self.channels}
+        for each in topics:
+            if (key := each.topic[:2]) not in channels:
+                self.channels.append(
+                    channels.setdefault(
+                        key, Channel(*key, each.topic.serialization, len(self.channels))
+                    )
+                )
+            channels[key].count += len(each)
+            self.keep(channels[key])
+
+    def is_original(self, topic: str) -> bool:
+        """Whether the scene holds only what was made of a topic."""
+        return topic in self._originals
+
+    def outcome(self, channel: Channel) -> Outcome:
+        """What has become of a channel so far."""
+        return self._verdict(channel).outcome
 
     def decided(self, topic: str) -> bool:
         """Whether a topic has been taken or skipped."""
@@ -117,6 +150,7 @@ class Findings:
             topic: each for topic, each in other._verdicts.items() if not self.is_used(topic)
         }
         self._partial |= other._partial
+        self._kept |= other._kept
         self._damage += other._damage
         self.read += other.read
         self._first_damage = other._first_damage | self._first_damage
@@ -152,11 +186,21 @@ class Findings:
         """A finding for every topic of the bag."""
         return [
             TopicFinding(
-                each.topic, each.type, each.count, outcome in _IN_THE_SCENE, detail, outcome
+                each.topic,
+                each.type,
+                each.count,
+                outcome in _IN_THE_SCENE,
+                detail,
+                self._final(each, outcome),
             )
             for each in sorted(self.channels, key=lambda channel: channel.topic)
             for outcome, detail in [self._verdict(each)]
         ]
+
+    def _final(self, channel: Channel, outcome: Outcome) -> Outcome:
+        return (
+            Outcome.KEPT if channel in self._kept and outcome is not Outcome.EXCLUDED else outcome
+        )
 
     def _verdict(self, channel: Channel) -> Verdict:
         topic = channel.topic
@@ -176,6 +220,8 @@ class Findings:
         if topic in self._unsupported and not self.is_used(topic):
             return Verdict(Outcome.UNUSED, self._unsupported[topic])
         verdict = self._verdicts.get(topic) or unread_verdict(topic, channel.type)
+        if verdict.outcome in _IN_THE_SCENE and channel.need <= Need.PLACE:
+            verdict = unread_verdict(topic, channel.type)  # The topic also has a type that is read.
         is_partial = verdict.outcome is Outcome.TAKEN and topic in self._partial
         return verdict._replace(outcome=Outcome.USED) if is_partial else verdict
 
@@ -186,15 +232,5 @@ def unread_verdict(topic: str, kind: str) -> Verdict:
     if "ffmpeg" in words or "video" in words or "theora" in words:
         return VIDEO
     if "packet" in words or "velodynescan" in words or "livox" in kind:
-        return Verdict(
-            Outcome.UNUSED, "a driver's own format; run the driver on it to get PointCloud2"
-        )
-    return Verdict(Outcome.UNUSED, "a scene has no place for it")
-
-
-def carries_sensor_data(topic: str, kind: str) -> bool:
-    """Whether a topic's name and type say that a sensor measured it."""
-    is_standard = kind.startswith(("sensor_msgs/", "radar_msgs/")) and not kind.endswith(
-        ("/Joy", "/CameraInfo")
-    )
-    return is_standard or unread_verdict(topic, kind) != unread_verdict("", "")
+        return Verdict(Outcome.UNUSED, "a driver's own format")
+    return Verdict(Outcome.UNUSED, "MIMIC has no place for it")

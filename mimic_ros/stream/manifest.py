@@ -13,16 +13,16 @@ from mimic_ros.rig.resolver import Wiring
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
+from mimic_ros.scene.formats.scene_json import without_unset
 from mimic_ros.scene.model import FORMAT_VERSION, Actor, Frame, Scene, Sensor, frames_of
 from mimic_ros.stream.manifest_v1 import (
     ActorRecord,
-    Details,
-    Manifest,
     SentFrames,
     SentRoute,
     SentTopics,
     SentWiring,
 )
+from mimic_ros.stream.manifest_v2 import NEW_KEYS, Details, Manifest
 from mimic_ros.util.errors import DamagedError, Fault, MimicError
 from mimic_ros.util.structs import read_struct
 
@@ -49,7 +49,7 @@ def usual_flags(sensor: Sensor) -> dict[str, Any]:
 
 
 def scene_constants(scene: Scene) -> Scene:
-    """The scene without frames, poses, actors or traffic lights."""
+    """The scene without frames, poses, actors, traffic lights or extra topics."""
 
     def constants(sensor: Sensor) -> Sensor:
         trajectory = sensor.trajectory and sensor.trajectory.rows(_NO_ROWS)
@@ -57,7 +57,7 @@ def scene_constants(scene: Scene) -> Scene:
 
     scene = map_sensors(scene, constants)
     ego = replace(scene.ego_vehicle, trajectory=scene.ego_vehicle.trajectory.rows(_NO_ROWS))
-    return replace(scene, ego_vehicle=ego, actors=[], traffic_lights=None)
+    return replace(scene, ego_vehicle=ego, actors=[], traffic_lights=None, extra_topics=None)
 
 
 def actor_record(index: int, frame: str, id_text: str, actor: Actor) -> ActorRecord:
@@ -74,9 +74,28 @@ def actor_record(index: int, frame: str, id_text: str, actor: Actor) -> ActorRec
 
 def json_message(content: Manifest | Details) -> Message:
     """A `String` on the topic that `content` belongs to."""
-    text = _encoder.encode(content)
+    text = _encoder.encode(
+        _in_oldest_version(content) if isinstance(content, Manifest) else content
+    )
     topic = MANIFEST if isinstance(content, Manifest) else DETAILS
     return Message(topic, [_preamble(), cdr.LENGTH.pack(len(text) + 1), text, b"\0"])
+
+
+def _in_oldest_version(manifest: Manifest) -> dict[str, Any]:
+    content = {
+        key: value for key, value in asdict(manifest).items() if value or key not in NEW_KEYS
+    }
+    scene = content["scene"] = asdict(manifest.scene) | {
+        "format_version": manifest.scene.needed_version
+    }
+    del scene["extra_topics"]
+    cameras = [without_unset(asdict(each)) for each in manifest.scene.ego_vehicle.sensors.cameras]
+    vehicle = manifest.scene.ego_vehicle
+    scene["ego_vehicle"] = asdict(vehicle) | {
+        "sensors": asdict(vehicle.sensors) | {"cameras": cameras}
+    }
+    content["format_version"] = 2 if content.keys() & NEW_KEYS else scene["format_version"]
+    return content
 
 
 @cache

@@ -16,6 +16,8 @@ from mimic_ros.rig.model import LoadedRig, Rig
 from mimic_ros.rig.resolver import Wiring, wire
 from mimic_ros.scene.edits.rebase import with_vehicle_origin
 from mimic_ros.scene.edits.sensors import keep_sensors
+from mimic_ros.scene.extra_topics import ExtraTopics
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.span import all_instants, light_trace
 from mimic_ros.stream.selection import chosen_sensors, window_of
@@ -43,6 +45,7 @@ class Plan:
     live: Live | None
     ego: Track
     lights: "LightTrace | None"
+    extras: ExtraTopics | None
     first: int  # Of the whole scene, so that a choice of sensors moves nothing.
     window: Window
     instants: Integers  # All that the whole scene has inside the window, and the window's edges.
@@ -74,6 +77,7 @@ def make_plan(
     if any(rig.rig.rear_axle):
         scene = with_vehicle_origin(scene, np.array(rig.rig.rear_axle))
     wiring = wire(scene, rig, options.images)
+    scene = replace(scene, extra_topics=(extras := extra_topics_of(scene)))
     ego = scene.track(scene.ego_vehicle.trajectory)
     lights = light_trace(scene, ego)
     instants = all_instants(scene, lights)
@@ -87,4 +91,4 @@ def make_plan(
     if options.publish != "all":
         scene, lights = replace(scene, actors=[], traffic_lights=None), None
     inside = distinct(window.inside(instants), edges)
-    return Plan(scene, rig.rig, wiring, options, live, ego, lights, first, window, inside)
+    return Plan(scene, rig.rig, wiring, options, live, ego, lights, extras, first, window, inside)

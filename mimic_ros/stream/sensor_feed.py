@@ -18,7 +18,7 @@ from mimic_ros.scene.payload import is_slow
 from mimic_ros.scene.sweeps import Sweeps, sweeps_of
 from mimic_ros.stream.events import EventSource
 from mimic_ros.stream.manifest import flags_of, json_message, usual_flags
-from mimic_ros.stream.manifest_v1 import Details
+from mimic_ros.stream.manifest_v2 import Details
 from mimic_ros.stream.plan import Plan
 from mimic_ros.util.errors import counted
 
@@ -65,9 +65,12 @@ class SensorFeed(ABC):
         return any(is_slow(frame.filepath) for frame in frames)
 
     def details(
-        self, index: int, stamp: int, *, own_rgb: bool = False, earlier: int = 0
+        self, index: int, stamp: int, *, own_rgb: bool = False, earlier: int = 0, moved: int = 0
     ) -> Sequence[Message]:
-        """What a frame's message does not carry. It is stamped `earlier` ns from the frame's own stamp."""
+        """What a frame's message does not carry.
+
+        A cloud is stamped `earlier` ns from its own stamp, and a right image is `moved` to its left one's.
+        """
         flags = flags_of(self.frames[index])
         if earlier:
             flags["stamp_offset"] = (
@@ -79,11 +82,16 @@ class SensorFeed(ABC):
             for name, value in flags.items()
             if value is not (usual := self.usual_flags[name]) and repr(value) != repr(usual)
         }
-        if not unusual and not own_rgb:
+        if not (unusual or own_rgb or moved):
             return ()
         repeat = self._repeats.get(index, 0)
         details = Details(
-            stamp=stamp, topic=self.route.topic, repeat=repeat, flags=unusual, own_rgb=own_rgb
+            stamp=stamp,
+            topic=self.route.topic,
+            repeat=repeat,
+            flags=unusual,
+            own_rgb=own_rgb,
+            moved_ns=moved,
         )
         return [json_message(details)]
 

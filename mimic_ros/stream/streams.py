@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from mimic_ros.bag.channels import Channel
 from mimic_ros.bag.messages import Messages
+from mimic_ros.bag.places import Places
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.track import Track, pose_rows, usable_track
 from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.formats.calibration import Calibration
-from mimic_ros.stream.manifest_v1 import ActorRecord, Details, Manifest
+from mimic_ros.stream.manifest_v1 import ActorRecord
+from mimic_ros.stream.manifest_v2 import Details, Manifest
 from mimic_ros.util.errors import DamagedError
 
 T = TypeVar("T")
@@ -104,6 +106,8 @@ class Streams:
     """Everything in a bag that can become part of a scene."""
 
     channels: list[Channel]
+    name: str = ""
+    places: dict[Channel, Places] = field(default_factory=dict)  # Of all that may be kept as it is.
     by_topic: dict[str, MessageStream] = field(default_factory=dict)
     series: list[Series] = field(default_factory=list)
     links: list[Series] = field(default_factory=list)

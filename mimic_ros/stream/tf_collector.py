@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from mimic_ros.bag.channels import Channel
+from mimic_ros.bag.places import stamps_at
 from mimic_ros.bag.records import Records
-from mimic_ros.rig.resolver import is_static_topic
-from mimic_ros.ros.transforms import read_links
+from mimic_ros.ros.transforms import is_static_topic, read_links
 from mimic_ros.stream.collecting import Collector, SeriesColumns, Sink
 
 
@@ -25,7 +25,7 @@ class TfCollector(Collector):
         for links, rows in self.by_layout(records, lambda layout, _: read_links(layout)):
             if links:
                 numbers = [self._numbers.setdefault(link[:2], len(self._numbers)) for link in links]
-                alike, (stamps_at, poses_at) = (
+                alike, (stamp_offsets, poses_at) = (
                     records[rows],
                     np.array([link[2:] for link in links]).T,
                 )
@@ -33,7 +33,7 @@ class TfCollector(Collector):
                     (
                         np.tile(numbers, len(rows)),
                         np.repeat(rows, len(links)),
-                        self.stamps_at(alike, stamps_at).ravel(),
+                        stamps_at(alike, stamp_offsets).ravel(),
                         alike.field(poses_at, "<f8", 7).reshape(-1, 7),
                     )
                 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import IDENTITY_POSE, agree, compose, invert
-from mimic_ros.geometry.track import Track
+from mimic_ros.geometry.track import Track, usable_track
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series
 
@@ -55,9 +55,8 @@ class TfTree:
                 self._add(link, findings)
 
     def _add(self, link: Series, findings: Findings) -> None:
-        if link.static:
-            link.stamps = np.arange(len(link))  # Only their order counts.
-        track = link.track()
+        # Of a static link's messages, only the order counts.
+        track = usable_track(np.arange(len(link)), link.values) if link.static else link.track()
         if not len(track):
             findings.note(f"TF from {link.frame} to {link.child} holds no valid pose")
             return

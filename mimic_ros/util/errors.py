@@ -84,3 +84,10 @@ def require_choice(option: str, value: str, choices: object) -> None:
 
 class UnsupportedError(DamagedError):
     """A message that is whole, but in a form that we do not read."""
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    return ", ".join(names[:most]) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )

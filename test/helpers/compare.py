@@ -1,10 +1,12 @@
 """What "the same scene" means."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import msgspec
 import numpy as np
+from mcap.reader import make_reader
 from osi3.osi_sensordata_pb2 import SensorData
 from osi3trace.osi_trace import OSITrace
 
@@ -45,6 +47,8 @@ def _same_file(got, expected, same_files):
         assert one.tobytes() == other.tobytes(), got
     elif got.suffix == ".osi":
         assert osi_messages(got) == osi_messages(expected)
+    elif got.name == "extra_topics.mcap":
+        assert extra_messages(got) == extra_messages(expected)
     elif same_files:
         assert got.read_bytes() == expected.read_bytes(), got
     else:
@@ -58,3 +62,12 @@ def osi_messages(path) -> list[SensorData]:
     messages = list(trace)
     trace.close()
     return messages
+
+
+def extra_messages(path):
+    """Each topic's type and bytes, as the `mcap` package reads them."""
+    topics = defaultdict(list)
+    with path.open("rb") as file:
+        for schema, channel, message in make_reader(file).iter_messages():
+            topics[channel.topic, schema.name].append(message.data)
+    return topics

@@ -13,7 +13,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from mimic_ros.nodes.dds_profile import profile_loaded
-from mimic_ros.nodes.runtime import interface, qos
+from mimic_ros.nodes.interfaces import interface
+from mimic_ros.nodes.runtime import qos
 
 
 class Process:

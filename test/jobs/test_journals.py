@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from helpers.compare import extra_messages
 from helpers.drafts import LOOKING_FORWARD, driving, some_pixels
 from helpers.foreign import LIDAR_MOUNT, ns
+from helpers.judges import Bag
 from mimic_ros import bag_to_scene, load_scene, scene_to_bag, source_info
 from mimic_ros.jobs.journals import finish_recording
 from mimic_ros.live.journal import Journal
@@ -67,7 +69,7 @@ def test_a_journal_stays_when_options_leave_part_out_unless_the_recorder_had_the
         assert not (folder / "journal.mcap").exists()
 
 
-LEFT_OUT = {
+UNMODELLED = {
     "imu": lambda bag: bag.add("/imu", types.IMU, 1, "base_link", orientation=(0, 0, 0, 1)),
     "fix": lambda bag: bag.add("/fix", types.FIX, 1, "base_link", latitude=48),
     "thermal": lambda bag: bag.image(
@@ -79,12 +81,18 @@ LEFT_OUT = {
 }
 
 
-@pytest.mark.parametrize("extra", LEFT_OUT)
+@pytest.mark.parametrize("extra", UNMODELLED)
 def test_nothing_that_a_journal_holds_is_lost(foreign, tmp_path, extra):
-    LEFT_OUT[extra](drive(foreign))
+    UNMODELLED[extra](drive(foreign))
+    topic, kind, _, data = foreign.messages[-1]
     folder = record(foreign, tmp_path / "rec")
     finish_recording(folder, ToSceneOptions(), by_recorder=True)
-    assert (folder / "journal.mcap").exists()
+    assert (folder / "journal.mcap").exists() == (extra == "damage")
+    if extra == "transform":
+        tf = Bag(scene_to_bag(folder, tmp_path / "bag").path).tf()
+        np.testing.assert_allclose(tf.lookup("base_link", "imu_link", 0), LIDAR_MOUNT, atol=1e-12)
+    elif extra != "damage":
+        assert extra_messages(folder / "extra_topics.mcap")[topic, kind] == [data]
 
 
 @pytest.fixture

@@ -38,11 +38,6 @@ def test_other_peoples_bags_convert_and_convert_back(data, tmp_path, name, frame
 @pytest.mark.parametrize(
     ("name", "topic"),
     [
-        (
-            "ros1_ctu_image_codecs/compressedDepth.bag",
-            "/spot/depth/frontleft/image/compressedDepth",
-        ),
-        ("ros2_nebula_vlp32_packets", "/sensing/lidar/front/velodyne_packets"),
         ("ros2_split_db3", "/HHH"),
         ("ros2_zstd_file_mcap", "/rosout"),
     ],

@@ -118,7 +118,10 @@ def test_a_stereo_baseline_is_counted_once(foreign, tmp_path, right_frame, with_
     np.testing.assert_allclose(scene.sensors[-1].extrinsics, expected, atol=1e-12)
     again = Bag(scene_to_bag(scene, tmp_path / "again", config=foreign.out / "rig.yaml").path)
     frame = again["/stereo/right/image_rect"][0].header.frame_id
-    np.testing.assert_allclose(again.tf().lookup("base_link", frame, 0), expected, atol=1e-12)
+    p = again["/stereo/right/camera_info"][0].p
+    baseline = -p[3] / p[0] if frame == "cam" else 0
+    placed = again.tf().lookup("base_link", frame, 0) @ matrix((baseline, 0, 0))
+    np.testing.assert_allclose(placed, expected, atol=1e-12)
 
 
 def test_the_same_camera_in_three_forms_is_one_and_two_cameras_are_two(foreign):
@@ -246,9 +249,10 @@ def test_damaged_images_are_skipped_and_counted(foreign):
     assert "/b/compressed: 1 damaged message skipped; the first is cut short" in foreign.said
 
 
-def test_an_absurd_size_is_one_line(foreign, refused, tmp_path):
+def test_an_absurd_size_is_damage(foreign, cli, tmp_path):
     foreign.image(width=2**31 - 1, height=2**31 - 1)
-    assert "outside the limits" in refused("to-scene", foreign.write(), tmp_path / "out")
+    status, said, _ = cli("to-scene", foreign.write(), tmp_path / "out")
+    assert (status, "outside the limits" in said) == (1, True)
 
 
 CALIBRATION = """

@@ -14,7 +14,8 @@ from rclpy.serialization import deserialize_message
 from helpers.drafts import driving, trajectory
 from helpers.judges import Bag, TfBuffer, stamp
 from mimic_ros import scene_to_bag
-from mimic_ros.nodes.runtime import interface, qos
+from mimic_ros.nodes.interfaces import interface
+from mimic_ros.nodes.runtime import qos
 from mimic_ros.ros import types
 
 POINTS, CLOCK = "/lidars/top/points", "rosgraph_msgs/msg/Clock"
@@ -189,6 +190,15 @@ def test_a_slow_node_in_lockstep_sees_every_frame_with_its_transform_in_20_runs(
         node.buffer, node.seen = TfBuffer(), []
         graph.finish(graph.cli("play", short, "--lockstep", "top=/answer"))
         assert node.seen == [(10_050 + 100 * step) * MS for step in range(5)]
+
+
+def test_the_answers_are_captured(graph, short, tmp_path):
+    node = SlowNode(graph)
+    graph.finish(
+        graph.cli("play", short, "--lockstep", "top=/answer", "--capture", tmp_path / "answers")
+    )
+    assert Bag(tmp_path / "answers").stamps("/answer") == node.seen
+    assert len(node.seen) == 5
 
 
 def test_a_missing_last_answer_is_a_failure(graph, short):

@@ -18,7 +18,9 @@ RAW, PACKED = "/cam/image_raw", "/cam/image_raw/compressed"
 class Graph:
     def __init__(self, offered, rig=None):
         self.recorded, self.now, self.maker = Counter(), 100.0, Foreign(None)
-        self.choice = TopicChoice(rig or Rig(), None, lambda topic: self.recorded.update([topic]))
+        self.choice = TopicChoice(
+            rig or Rig(), None, (), lambda topic: self.recorded.update([topic])
+        )
         self.choice.offer(offered, None)
 
     def run(self, seconds, **frames):

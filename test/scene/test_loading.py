@@ -215,7 +215,7 @@ def test_a_path_outside_the_folder_needs_root(draft, tmp_path, way_out):
         (b"[" * 100_000, "nested too deeply"),
         (b'{"actors": "\xe9"}', "UTF-8"),
         (b"null", "write a group"),
-        (b'{"format_version": 2, "novelty": 1}', "upgrade mimic_ros"),
+        (b'{"format_version": 3, "novelty": 1}', "upgrade mimic_ros"),
     ],
     ids=range(6),
 )

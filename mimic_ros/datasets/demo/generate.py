@@ -6,13 +6,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from msgspec.structs import astuple
 from osi3.osi_sensordata_pb2 import SensorData
 
+from mimic_ros.bag.files import EXTRAS_FILE
 from mimic_ros.datasets.demo import sensors, street
+from mimic_ros.datasets.navigation import fix_topic, imu_topic
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.geometry.poses import matrix_from_euler
+from mimic_ros.geometry.geodesy import to_geodetic
+from mimic_ros.geometry.poses import invert, matrix_from_euler, poses_from_matrices, rotate
 from mimic_ros.geometry.time import SECOND, to_nanoseconds
+from mimic_ros.ros.motion import GRAVITY
 from mimic_ros.scene import model
+from mimic_ros.scene.extra_topics import ExtraTopics, RecordedFrames
+from mimic_ros.scene.formats.extras_file import write_extra_topics
 from mimic_ros.scene.formats.osi import place
 from mimic_ros.scene.formats.osi_files import append_to_trace
 from mimic_ros.scene.formats.ply import write_ply
@@ -21,7 +28,8 @@ from mimic_ros.scene.layout import LIGHTS_FILE, SCENE_FILE
 from mimic_ros.util.threads import ordered_map
 
 TIME_ORIGIN = 1_750_000_000 * SECOND
-_POSE_RATE = 50
+_POSE_RATE, _IMU_RATE = 50, 200
+_ORIGIN = model.GeodeticOrigin(latitude=48.1, longitude=11.6, altitude=560.0)
 
 
 def write_demo(
@@ -60,6 +68,7 @@ def write_demo(
 
     with (folder / LIGHTS_FILE).open("wb") as file:
         append_to_trace(file, _light_detections(cameras[0], middles))
+    write_extra_topics(_navigation(seconds, ticks), folder / EXTRAS_FILE)
     times = np.arange(round(seconds * _POSE_RATE) + 1) / _POSE_RATE
     matrices, linear, angular = street.ego_motion(times)
     trajectory = model.WorldTrajectory(
@@ -67,7 +76,8 @@ def write_demo(
     )
     scene = model.Scene(
         time_origin_ns=TIME_ORIGIN,
-        geodetic_origin=model.GeodeticOrigin(latitude=48.1, longitude=11.6, altitude=560.0),
+        geodetic_origin=_ORIGIN,
+        extra_topics=folder / EXTRAS_FILE,
         traffic_lights=folder / LIGHTS_FILE,
         ego_vehicle=model.EgoVehicle(
             trajectory=trajectory,
@@ -76,6 +86,28 @@ def write_demo(
         actors=[_actor(number, body, ticks) for number, body in enumerate(street.BODIES)],
     )
     write_json(scene, folder / SCENE_FILE, folder)
+
+
+def _navigation(seconds: float, ticks: Floats) -> ExtraTopics:
+    """An IMU and a GNSS receiver with no noise, both at the vehicle's origin."""
+    times, step = np.arange(round(seconds * _IMU_RATE) + 1) / _IMU_RATE, 1e-4
+    matrices, _, angular = street.ego_motion(times)
+    acceleration = (street.ego_motion(times + step)[1] - street.ego_motion(times - step)[1]) / (
+        2 * step
+    )
+    poses = poses_from_matrices(matrices)
+    force = rotate(invert(poses), acceleration + np.array([0, 0, GRAVITY]))
+    places = to_geodetic(street.ego_motion(ticks)[0][:, :3, 3], astuple(_ORIGIN))
+    topics = [
+        imu_topic(
+            "/imu/data",
+            "base_link",
+            TIME_ORIGIN + to_nanoseconds(times),
+            np.hstack([poses[:, 3:], angular, force]),
+        ),
+        fix_topic("/gnss/fix", "base_link", TIME_ORIGIN + to_nanoseconds(ticks), places),
+    ]
+    return ExtraTopics("demo", topics, RecordedFrames("map", "base_link"))
 
 
 def _save_image(camera: model.Camera, rays: Floats, image: model.ImageData) -> None:

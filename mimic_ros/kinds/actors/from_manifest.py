@@ -11,7 +11,8 @@ from mimic_ros.scene import model
 from mimic_ros.stream.context import Context, Ego
 from mimic_ros.stream.declared import declared_trajectory
 from mimic_ros.stream.manifest import checked
-from mimic_ros.stream.manifest_v1 import ActorRecord, Manifest
+from mimic_ros.stream.manifest_v1 import ActorRecord
+from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.util.errors import DamagedError, counted
 
 

@@ -47,5 +47,6 @@ class Actors(Kind):
         feed = outgoing.shared[ActorFeed] = ActorFeed(outgoing.plan)
         outgoing.add(Order.STATE, feed.sources())
         outgoing.static_links |= feed.static_links()
+        outgoing.moving_frames.update(feed.frames)
         outgoing.pose_instants.append(feed.snapshots)
         outgoing.reminders.append(lambda due: [feed.reminder_source(due)])

@@ -15,7 +15,8 @@ from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.actor_table import ActorTable
 from mimic_ros.stream.events import EventSource, TimeMap, ticks
 from mimic_ros.stream.manifest import DETAILS, actor_record, json_message
-from mimic_ros.stream.manifest_v1 import ActorRecord, Details
+from mimic_ros.stream.manifest_v1 import ActorRecord
+from mimic_ros.stream.manifest_v2 import Details
 from mimic_ros.stream.plan import Plan
 
 _SNAPSHOT_STEP = 20 * MILLISECOND
@@ -28,9 +29,9 @@ class ActorFeed:
     def __init__(self, plan: Plan) -> None:
         self._plan, self.table = plan, ActorTable(plan.scene)
         table = self.table
-        self._frames = plan.wiring.actor_frames(plan.scene)
+        self.frames = plan.wiring.actor_frames(plan.scene)
         self._ids = id_texts(table.actors)
-        self._links = [link(plan.wiring.frames.world, frame) for frame in self._frames]
+        self._links = [link(plan.wiring.frames.world, frame) for frame in self.frames]
         self._owners = np.repeat(
             np.arange(len(table.actors), dtype=np.int32), np.diff(table.bounds)
         )
@@ -86,7 +87,7 @@ class ActorFeed:
         """The actors that exist throughout."""
         world, table = self._plan.wiring.frames.world, self.table
         return {
-            self._frames[index]: link(world, self._frames[index], table.tracks[index].poses[0])
+            self.frames[index]: link(world, self.frames[index], table.tracks[index].poses[0])
             for index in np.flatnonzero(table.permanent).tolist()
         }
 
@@ -116,12 +117,12 @@ class ActorFeed:
 
     def _records(self, owners: Sequence[int]) -> list[ActorRecord]:
         return [
-            actor_record(each, self._frames[each], self._ids[each], self.table.actors[each])
+            actor_record(each, self.frames[each], self._ids[each], self.table.actors[each])
             for each in owners
         ]
 
     def _add_velocities(self, details: Details, owner: int, row: int) -> None:
-        trajectory, frame = self.table.actors[owner].trajectory, self._frames[owner]
+        trajectory, frame = self.table.actors[owner].trajectory, self.frames[owner]
         if trajectory.linear_velocity is not None:
             details.linear_velocity[frame] = trajectory.linear_velocity[row].tolist()
         if trajectory.angular_velocity is not None:

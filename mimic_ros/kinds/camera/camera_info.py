@@ -12,6 +12,7 @@ from mimic_ros.scene.formats.calibration import (
     PIXEL_CENTRE,
     Calibration,
 )
+from mimic_ros.scene.model import Rectification
 from mimic_ros.stream.collecting import Collector, Load
 from mimic_ros.stream.streams import Calibrated
 
@@ -38,7 +39,13 @@ def ros_model(lens: Lens) -> tuple[str, list[float]] | None:
     return None
 
 
-def encode_camera_info(frame: str, lens: Lens | None, width: int, height: int) -> bytes:
+def encode_camera_info(
+    frame: str,
+    lens: Lens | None,
+    width: int,
+    height: int,
+    rectification: Rectification | None = None,
+) -> bytes:
     """A `CameraInfo` stamped 0. Without an exact model K and P are zero: uncalibrated."""
     fields = {"header": cdr.header(frame), "width": width, "height": height}
     if lens is None or (model := ros_model(lens)) is None:
@@ -50,13 +57,15 @@ def encode_camera_info(frame: str, lens: Lens | None, width: int, height: int) -
         [0, lens.fy, lens.cy - PIXEL_CENTRE],
         [0, 0, 1],
     ]
-    calibration = {
+    calibration: dict[str, object] = {
         "distortion_model": model[0],
         "d": model[1],
         "k": k,
         "r": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
         "p": [[*row, 0] for row in k],
     }
+    if rectification:
+        calibration |= {"r": rectification.rotation, "p": rectification.projection}
     return cdr.encode(types.CAMERA_INFO, fields | calibration)
 
 

@@ -18,11 +18,13 @@ from mimic_ros.kinds.placement import placed, placed_as_declared
 from mimic_ros.kinds.sensor_kind import SensorKind, declared_entry, declared_frames
 from mimic_ros.rig.model import CameraRig, is_topic
 from mimic_ros.rig.overrides import in_sensor_axes
-from mimic_ros.rig.resolver import Route, image_form
+from mimic_ros.rig.resolver import Route, image_form, stereo_pairs
 from mimic_ros.ros import types
 from mimic_ros.scene.edits.sensors import with_frames
-from mimic_ros.scene.model import ImageData, Sensor
+from mimic_ros.scene.model import Camera, ImageData, Sensor
+from mimic_ros.scene.stereo import without_baseline
 from mimic_ros.stream.context import Binding, Context, Declared, Draft, Found
+from mimic_ros.stream.outgoing import Outgoing
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensor_feed import SensorFeed
 from mimic_ros.stream.streams import MessageStream
@@ -53,8 +55,17 @@ class Cameras(SensorKind):
     def feed(self, plan: Plan, sensor: Sensor, route: Route) -> SensorFeed:
         return CameraFeed(plan, sensor, route)
 
+    def send(self, outgoing: Outgoing) -> None:
+        super().send(outgoing)
+        scene, routes = outgoing.plan.scene, outgoing.plan.wiring.routes
+        pairs = stereo_pairs(scene, routes).items()
+        outgoing.manifest_values["stereo_left"] = {
+            routes[right].topic: scene.sensors[left].name for right, left in pairs
+        }
+
     def read(self, context: Context, draft: Draft) -> None:
         super().read(context, draft)
+        _find_pairs(draft.sensors)
         for topic in context.streams.calibrations:
             context.findings.skip(topic, "no camera that was taken goes with it")
 
@@ -76,6 +87,9 @@ class Cameras(SensorKind):
             camera = placed(
                 context, draft, replace(part.camera, name=name), binding, frame, camera2frame
             )
+            is_offset = bool(part.camera2frame[:3, 3].any())
+            if is_offset and camera.rectification and not _has_left(context, binding, part.frame):
+                camera = replace(camera, rectification=without_baseline(camera.rectification))
             entry = CameraRig(
                 topic=topic if is_topic(topic) else None,
                 frame=frame or None,
@@ -104,7 +118,32 @@ def _declared(
         declared_entry(binding, declared),
         camera_info=route.camera_info,
         images=image_form(route.topic, raw=route.raw),
+        stereo_left=context.manifest.stereo_left.get(route.topic) if context.manifest else None,
     )
     return Found(
         camera, entry, binding, [source.stream.topic if source else route.topic, route.pose_topic]
     )
+
+
+def _find_pairs(found: Sequence[Found]) -> None:
+    """A right camera has a baseline in P, and the frame of a camera that has none."""
+    cameras = [
+        (each.sensor, each.entry)
+        for each in found
+        if isinstance(each.sensor, Camera) and isinstance(each.entry, CameraRig)
+    ]
+    names = {camera.name for camera, _ in cameras}
+    for right, entry in cameras:
+        entry.stereo_left = entry.stereo_left if entry.stereo_left in names else None
+        for left, other in cameras if _baseline(right) > 0 and right.extrinsics is not None else ():
+            if entry.frame and other.frame == entry.frame and left.lens() and not _baseline(left):
+                entry.stereo_left = left.name
+
+
+def _baseline(camera: Camera) -> float:
+    return -camera.rectification.projection[3] if camera.rectification else 0.0
+
+
+def _has_left(context: Context, right: Binding, frame: str) -> bool:
+    others = (each for each in context.bindings if each is not right and each.kind == "camera")
+    return any(each.stream and each.stream.usual_shape.frame == frame for each in others)

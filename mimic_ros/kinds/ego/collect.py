@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mimic_ros.bag.channels import Channel
+from mimic_ros.bag.places import stamps_at
 from mimic_ros.bag.records import Records
 from mimic_ros.ros import types
 from mimic_ros.ros.layout import Layout
@@ -56,7 +57,7 @@ class MotionCollector(Collector):
             )
             values = values if places.has_values else np.full_like(values, np.nan)
             parts[places.frame, places.child].append(
-                (rows, self.stamps_at(alike, places.stamp_at), values)
+                (rows, stamps_at(alike, places.stamp_at), values)
             )
         for key, groups in parts.items():
             rows, stamps, values = map(np.concatenate, zip(*groups, strict=True))

@@ -7,7 +7,7 @@ from mimic_ros.geometry.poses import agree, rotate
 from mimic_ros.geometry.track import Track
 from mimic_ros.ros import types
 from mimic_ros.stream.context import Context, Ego
-from mimic_ros.stream.manifest_v1 import Manifest
+from mimic_ros.stream.manifest_v2 import Manifest
 
 
 def declared_ego(context: Context, manifest: Manifest) -> Ego:

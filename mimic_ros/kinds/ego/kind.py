@@ -1,6 +1,6 @@
 """The vehicle's poses as a kind of data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,13 @@ from mimic_ros.geometry.track import Track
 from mimic_ros.kinds.ego.collect import MOTION_TYPES, MotionCollector
 from mimic_ros.kinds.ego.from_manifest import declared_ego
 from mimic_ros.kinds.ego.read import find_ego
-from mimic_ros.kinds.ego.send import motion_sources, path_sources, transform_sources
+from mimic_ros.kinds.ego.send import (
+    imu_note,
+    imu_source,
+    motion_sources,
+    path_sources,
+    transform_sources,
+)
 from mimic_ros.kinds.interface import Kind, MakeCollector
 from mimic_ros.rig.model import is_topic
 from mimic_ros.ros import types
@@ -26,6 +32,8 @@ from mimic_ros.util.errors import MimicError
 class EgoPoses(Kind):
     """TF, odometry, pose topics and fixes. It is read first, since all else is placed by it."""
 
+    topic_keys = ("imu",)
+
     def claims(self) -> Mapping[str, MakeCollector]:
         return {types.TRANSFORMS: TfCollector, **dict.fromkeys(MOTION_TYPES, MotionCollector)}
 
@@ -39,11 +47,8 @@ class EgoPoses(Kind):
         if context.manifest:
             frames = context.manifest.wiring.frames
             draft.held_links.add((frames.world, frames.display))
-        if (
-            not (ego.stream and ego.stream.type != types.TRANSFORMS)
-            and len(ego.track)
-            and not context.request.poses
-        ):
+        from_tf = ego.stream is None or ego.stream.type == types.TRANSFORMS
+        if len(ego.track) and from_tf and not context.request.poses:
             draft.held_links.add((ego.world, ego.vehicle))
         if context.request.poses:
             given = _of_the_vehicle(context, context.request.poses, ego)
@@ -63,6 +68,13 @@ class EgoPoses(Kind):
         outgoing.add(Order.TRANSFORMS, transform_sources(plan, feeds, outgoing.pose_instants))
         outgoing.add(Order.POSES, motion_sources(plan, feeds))
         outgoing.reminders.append(partial(path_sources, plan))
+        if topic := plan.wiring.topics.optional.get("imu"):
+            outgoing.add(Order.POSES, [imu_source(plan, topic)])
+
+    def notes(self, outgoing: Outgoing) -> Iterator[str]:
+        topic = outgoing.plan.wiring.topics.optional.get("imu")
+        if topic and topic not in outgoing.recorded:
+            yield imu_note(outgoing.plan, topic)
 
 
 def _ego(context: Context) -> Ego:

@@ -194,8 +194,6 @@ def _from_tf(context: Context, vehicle: str, topics: Sequence[Series]) -> Ego | 
     instants = edge.track.instants if edge else np.array([context.zero])
     poses, known = tree.lookup(world, vehicle, instants)
     if lost := context.count(instants[~known]):
-        if edge:
-            context.findings.partly(edge.link.topic)
         context.findings.note(
             f"{counted(lost, 'pose')} left out, where TF from {world} to {vehicle} has a gap"
         )

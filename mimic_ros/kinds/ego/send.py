@@ -7,16 +7,17 @@ from msgspec.structs import astuple
 
 from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.geodesy import to_geodetic
+from mimic_ros.geometry.poses import invert, rotate
 from mimic_ros.geometry.track import Track
-from mimic_ros.kinds.ego import messages
-from mimic_ros.ros import types
+from mimic_ros.ros import motion, types
 from mimic_ros.ros.templates import Template
 from mimic_ros.ros.transforms import TF, link, transforms_template
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.model import WorldTrajectory
+from mimic_ros.scene.twists import body_accelerations, body_twists
 from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.manifest import DETAILS, json_message
-from mimic_ros.stream.manifest_v1 import Details
+from mimic_ros.stream.manifest_v2 import Details
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensor_feed import SensorFeed
 
@@ -57,14 +58,14 @@ def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[EventSou
     if not plan.localized:
         return
     frames, rows = plan.wiring.frames, plan.window.rows(plan.ego.instants)
-    twists = messages.body_twists(plan.scene.ego_vehicle.trajectory, plan.ego)
+    twists = body_twists(plan.scene.ego_vehicle.trajectory, plan.ego)
     states = Track(plan.ego.instants[rows], np.hstack([plan.ego.poses[rows], twists[rows]]))
     topic = Topic(plan.wiring.topics.odometry, types.ODOMETRY)
-    yield track_source(topic, messages.odometry_template(frames.world, frames.vehicle), states)
+    yield track_source(topic, motion.odometry_template(frames.world, frames.vehicle), states)
     if origin := plan.scene.geodetic_origin:
         places = Track(states.instants, to_geodetic(states.poses[:, :3], astuple(origin)))
         yield track_source(
-            Topic(plan.wiring.topics.fix, types.FIX), messages.fix_template(frames.vehicle), places
+            Topic(plan.wiring.topics.fix, types.FIX), motion.fix_template(frames.vehicle), places
         )
     for feed in feeds:
         if (trajectory := feed.sensor.trajectory) is not None:
@@ -73,7 +74,7 @@ def motion_sources(plan: Plan, feeds: Sequence[SensorFeed]) -> Iterator[EventSou
             topic = Topic(feed.route.pose_topic, types.POSE)
             if trajectory.linear_velocity is not None or trajectory.angular_velocity is not None:
                 yield _velocity_source(topic.name, track.instants[rows], trajectory.rows(rows))
-            yield track_source(topic, messages.pose_template(frames.world), track[rows])
+            yield track_source(topic, motion.pose_template(frames.world), track[rows])
 
 
 def _velocity_source(key: str, instants: Integers, trajectory: WorldTrajectory) -> EventSource:
@@ -103,7 +104,31 @@ def path_sources(plan: Plan, reminders: Integers) -> Iterator[EventSource]:
 
     def render(_: int, clock: TimeMap) -> Sequence[Message]:
         return [
-            Message(topic, [messages.encode_path(plan.wiring.frames.display, clock(begin), shown)])
+            Message(topic, [motion.encode_path(plan.wiring.frames.display, clock(begin), shown)])
         ]
 
     yield EventSource([topic], np.array([begin]), render, is_state=True)
+
+
+def imu_source(plan: Plan, topic: str, turn_rate_deviation: float = 0.0) -> EventSource:
+    """What an ideal IMU at the vehicle's origin would measure at each of its poses, with gravity."""
+    ego, rows = plan.ego, plan.window.rows(plan.ego.instants)
+    twists = body_twists(plan.scene.ego_vehicle.trajectory, ego)
+    force = body_accelerations(ego, twists)[:, :3] + rotate(
+        invert(ego.poses), np.array([0, 0, motion.GRAVITY])
+    )
+    readings = Track(ego.instants, np.hstack([ego.poses[:, 3:], twists[:, 3:], force]))[rows]
+    return track_source(
+        Topic(topic, types.IMU),
+        motion.imu_template(plan.wiring.frames.vehicle, turn_rate_deviation),
+        readings,
+    )
+
+
+def imu_note(plan: Plan, topic: str) -> str:
+    """What a user must know of that IMU."""
+    return (
+        f"{topic} is derived from the trajectory, not measured"
+        if len(plan.ego)
+        else f"{topic} is not sent, since there are no ego poses to derive it from"
+    )

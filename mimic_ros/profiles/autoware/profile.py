@@ -13,6 +13,7 @@ from mimic_ros.kinds.cloud.send import CloudFeed
 from mimic_ros.kinds.interface import MakeCollector
 from mimic_ros.profiles.autoware.clouds import AutowareFeed, AutowareLidar, merged_source
 from mimic_ros.profiles.autoware.definitions import SIGNALS, TRACKED_OBJECTS
+from mimic_ros.profiles.autoware.localization import imu_notes, localization_inputs
 from mimic_ros.profiles.autoware.objects import decode_tracked_objects
 from mimic_ros.profiles.autoware.read import peek_signals, read_signals
 from mimic_ros.profiles.autoware.rig import SECTION, Signals, signals_of
@@ -22,7 +23,7 @@ from mimic_ros.stream.collecting import StartCollector
 from mimic_ros.stream.context import Context, Draft
 from mimic_ros.stream.manifest_v1 import SentSignals
 from mimic_ros.stream.outgoing import Order, Outgoing
-from mimic_ros.util.errors import counted
+from mimic_ros.util.errors import counted, listed
 
 
 class Autoware(Profile):
@@ -35,6 +36,8 @@ class Autoware(Profile):
         "detected_objects",
         "tracked_objects",
         SECTION,
+        "imu_data",
+        "twist",
     )
     sections = MappingProxyType({SECTION: Signals})
     cloud_feeds: Feeds = MappingProxyType({("lidar", "autoware"): AutowareFeed})
@@ -52,6 +55,7 @@ class Autoware(Profile):
         plan = outgoing.plan
         outgoing.manifest_values[SECTION] = SentSignals(**asdict(signals_of(plan.rig)))
         outgoing.add(Order.STATE, vehicle_sources(plan))
+        outgoing.add(Order.STATE, localization_inputs(outgoing))
         outgoing.add(Order.STATE, object_sources(plan, outgoing.shared[ActorFeed]))
         outgoing.add(Order.STATE, signal_sources(plan))
         if topic := plan.wiring.topics.optional.get("merged_cloud"):
@@ -66,10 +70,10 @@ class Autoware(Profile):
         for feed in _lidar_feeds(outgoing) if "merged_cloud" in topics else ():
             if feed.mount.fixed is None:
                 yield f"{feed.sensor.name}: it has no extrinsics, so it is not in the merged cloud"
+        yield from imu_notes(outgoing)
         bulbs = sorted(plan.lights.bulb_ids) if plan.lights and SECTION in topics else []
         if loose := [str(each) for each in bulbs if str(each) not in signals_of(plan.rig).groups]:
-            listed = ", ".join(loose if len(loose) <= 8 else [*loose[:8], "..."])
-            remedy = f"list {listed} under {SECTION}.groups in the rig"
+            remedy = f"list {listed(loose, 8)} under {SECTION}.groups in the rig"
             yield f"{counted(len(loose), 'bulb')} without a group, and so not sent to Autoware; {remedy}"
 
 

@@ -7,10 +7,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from mimic_ros.geometry.arrays import Floats, Integers, distinct
-from mimic_ros.geometry.poses import invert, rotate
 from mimic_ros.geometry.track import Track
 from mimic_ros.kinds.actors.send import SNAPSHOTS_AT_ONCE, ActorFeed
-from mimic_ros.kinds.ego.messages import body_twists
 from mimic_ros.kinds.ego.send import track_source
 from mimic_ros.profiles.autoware import definitions
 from mimic_ros.profiles.autoware.objects import ObjectEncoder
@@ -18,6 +16,7 @@ from mimic_ros.profiles.autoware.rig import signals_of
 from mimic_ros.ros import cdr
 from mimic_ros.ros.templates import STAMP, VECTOR, Template
 from mimic_ros.ros.types import Message, Topic
+from mimic_ros.scene.twists import body_accelerations, body_twists
 from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.plan import Plan
 
@@ -50,19 +49,13 @@ def vehicle_sources(plan: Plan) -> Iterator[EventSource]:
 
         yield EventSource([topic], instants, render)
     if names.get("acceleration") and plan.localized:
-        # The change of the world's velocities, so that a steady turn has its lateral part.
-        world2body = invert(ego.poses)
-        rates = [
-            rotate(world2body, ego.rate_of(rotate(ego.poses, part)))
-            for part in (twists[:, :3], twists[:, 3:])
-        ]
         template = Template(
             cdr.encode(_ACCELERATION, ((STAMP, vehicle), {"accel": (VECTOR, VECTOR)}))
         )
         yield track_source(
             Topic(names["acceleration"], _ACCELERATION),
             template,
-            Track(ego.instants, np.hstack(rates))[rows],
+            Track(ego.instants, body_accelerations(ego, twists))[rows],
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from mimic_ros.geometry.distortion import TERMS
 from mimic_ros.geometry.track import NO_TRACK
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.formats.images import ImageFile
 from mimic_ros.scene.formats.ply import read_rows
 from mimic_ros.scene.json_paths import frames_with_paths, sensors_with_paths
@@ -11,7 +12,17 @@ from mimic_ros.scene.model import Camera, Frame, Scene, Sensor, frames_of
 from mimic_ros.util.errors import Fault, MimicError
 from mimic_ros.util.threads import batched_map
 
-_OPTIONAL_IN_MIMIC = {"linear_velocity", "angular_velocity", "k5", "k6", "s1", "s2", "s3", "s4"}
+_OPTIONAL_IN_MIMIC = {
+    "rectification",
+    "linear_velocity",
+    "angular_velocity",
+    "k5",
+    "k6",
+    "s1",
+    "s2",
+    "s3",
+    "s4",
+}
 
 
 def file_faults(scene: Scene, advance: Callable[[], object]) -> Iterator[Fault]:
@@ -27,6 +38,11 @@ def file_faults(scene: Scene, advance: Callable[[], object]) -> Iterator[Fault]:
             LightTrace(scene.traffic_lights, NO_TRACK)
         except MimicError as error:
             yield Fault("traffic_lights", str(error))
+
+    try:
+        extra_topics_of(scene)
+    except MimicError as error:
+        yield Fault("extra_topics", str(error))
 
 
 def _file_fault(placed: tuple[str, Sensor, Frame]) -> Fault | None:
@@ -52,7 +68,9 @@ def unknowns(scene: Scene) -> Iterator[Fault]:
         yield Fault("ego_vehicle.trajectory", "is empty, so the vehicle has no pose")
     for place, sensor in sensors_with_paths(scene):
         if sensor.extrinsics is None:
-            yield Fault(f"{place}.extrinsics", f"is null, so {sensor.name} has no mounting")
+            yield Fault(
+                f"{place}.extrinsics", f"is null, so {sensor.name} has no transform to the vehicle"
+            )
         if isinstance(sensor, Camera):
             for name in ("camera_model", "intrinsics"):
                 if getattr(sensor, name) is None:

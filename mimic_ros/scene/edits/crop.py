@@ -10,6 +10,7 @@ from mimic_ros.geometry.arrays import Integers, distinct
 from mimic_ros.geometry.time import Window
 from mimic_ros.geometry.track import REACH, dropouts
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import Scene, Sensor, WorldTrajectory, frames_of
 from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.span import light_trace
@@ -43,6 +44,9 @@ class Cropper:
             ),
             *([self._lights.instants] if self._lights else []),
         )
+        self._extras = extra_topics_of(scene)
+        if self._extras and not len(self.instants):
+            self.instants = distinct(*(each.instants for each in self._extras.topics))
 
     def span(self) -> tuple[int, int]:
         """The first instant and the last."""
@@ -55,8 +59,15 @@ class Cropper:
         for number in distinct((inside - start) // length).tolist():
             yield Window(start + number * length, min(start + (number + 1) * length, window.end))
 
-    def crop(self, window: Window) -> Scene:
-        """The frames, actors and lights inside `window`."""
+    def has_extras(self, window: Window) -> bool:
+        """Whether any extra topic has a message inside `window`."""
+        return any(
+            len(window.inside(each.instants))
+            for each in (self._extras.topics if self._extras else ())
+        )
+
+    def crop(self, window: Window, share: Window | None = None) -> Scene:
+        """The frames, actors and lights inside `window`, and the extra topics there or inside `share`."""
         scene = self._scene
         rows = [
             window.moved(offset).rows(sweeps.middles)
@@ -80,6 +91,7 @@ class Cropper:
         cropped.ego_vehicle.trajectory = self._around(
             scene.ego_vehicle.trajectory, needed.moved(self._ego_offset), REACH
         )
+        cropped.extra_topics = self._extras and self._extras.within(share or window)
         cropped.actors = []
         for actor in scene.actors:
             own = self._own[id(actor.trajectory)] - self._ego_offset

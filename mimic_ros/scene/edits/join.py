@@ -10,8 +10,11 @@ from msgspec.structs import replace
 
 from mimic_ros.geometry.time import to_seconds
 from mimic_ros.geometry.track import Track, time_order
+from mimic_ros.ros import types
 from mimic_ros.scene import model
 from mimic_ros.scene.edits.sensors import with_frames
+from mimic_ros.scene.extra_topics import ExtraTopics
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.payload import Computed
 from mimic_ros.util.errors import MimicError
 
@@ -78,6 +81,7 @@ def join(pieces: Sequence[model.Scene]) -> tuple[model.Scene, list[list[int]]]:
                 radars=by_type["radar"] or None,
             ),
         ),
+        extra_topics=_extra_topics(pieces),
         actors=_actors(pieces, origin),
     )
     return scene, indices
@@ -140,6 +144,19 @@ def _actors(pieces: Sequence[model.Scene], origin: int) -> list[model.Actor]:
         )
         for parts in by_id.values()
     ]
+
+
+def _extra_topics(pieces: Sequence[model.Scene]) -> ExtraTopics | None:
+    """Each piece repeats what is latched, and the transforms at its edges. They are kept once."""
+    parts = list(filter(None, map(extra_topics_of, pieces)))
+    topics, newest = [], dict[tuple[str, str], int]()
+    for each in (each for part in parts for each in part.topics):
+        key = each.topic.name, each.topic.type
+        if key in newest and (each.topic.latched or each.topic.type == types.TRANSFORMS):
+            each = each[each.received > newest[key]]
+        newest[key] = int(each.received.max(initial=newest.get(key, -1)))
+        topics.append(each)
+    return parts[-1].having(topics) if parts else None
 
 
 def _lights(traces: Sequence[tuple[model.File, Track]]) -> Iterator[bytes]:

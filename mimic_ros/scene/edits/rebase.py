@@ -11,6 +11,8 @@ from mimic_ros.geometry.poses import compose, invert, matrix_from_euler, rotate
 from mimic_ros.geometry.time import format_instant
 from mimic_ros.geometry.track import REACH, Track
 from mimic_ros.scene.edits.sensors import map_sensors
+from mimic_ros.scene.extra_topics import ExtraTopics
+from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import (
     Camera,
     DistortionParameters,
@@ -65,6 +67,10 @@ def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
             for actor, moved in followed
         ]
         result.geodetic_origin = None
+    if extras := extra_topics_of(scene):  # Their world is no longer the scene's.
+        result.extra_topics = ExtraTopics(
+            extras.name, extras.topics, extras.frames._replace(world="")
+        )
     result.ego_vehicle.trajectory = trajectory_of(new, scene.time_origin_ns)
     return result, lost
 

@@ -1,8 +1,9 @@
 """True pinhole images from any camera model that has a centre of projection."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
+from itertools import count
 from threading import Lock
 from typing import Annotated, Any, cast
 
@@ -10,12 +11,14 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from mimic_ros.geometry.arrays import Pixels
+from mimic_ros.geometry.arrays import Floats, Pixels
 from mimic_ros.geometry.lens import Lens
 from mimic_ros.scene.edits.sensors import map_sensors
+from mimic_ros.scene.formats.calibration import PIXEL_CENTRE, nearest_rotation
 from mimic_ros.scene.formats.images import ImageFile, Lossy
 from mimic_ros.scene.model import Camera, CameraIntrinsics, File, Scene, Sensor
 from mimic_ros.scene.payload import Computed
+from mimic_ros.scene.stereo import rectifications
 
 _FAR = 1e9  # Stereo panoramas are seen from far away, where their two eyes are one.
 _PANORAMA_VIEW = 90.0
@@ -31,46 +34,87 @@ class View(Struct, kw_only=True):
     height: Annotated[int, Meta(ge=1, le=16384)] | None = None
 
 
-def rectify(scene: Scene, views: Sequence[View | None], note: Callable[[str], object]) -> Scene:
-    """The scene with pinhole cameras. `views` runs parallel to its sensors."""
-    wishes, warps = iter(views), dict[str, _Warp]()
+def rectify(
+    scene: Scene,
+    views: Sequence[View | None],
+    pairs: Mapping[int, int],
+    note: Callable[[str], object],
+) -> Scene:
+    """The scene with pinhole cameras. `views` runs parallel to its sensors.
+
+    `pairs` gives the index of the left camera for each right one. A pair gets one image plane.
+    """
+    cameras, warps = scene.ego_vehicle.sensors.cameras, dict[str, _Warp]()
+    targets: dict[int, tuple[Lens, Floats]] = {}
+    for index, camera in enumerate(cameras):
+        if (lens := camera.lens()) and not (cause := _why_not(lens)):
+            targets[index] = pinhole_for(lens, views[index] or View()), np.eye(3)
+        else:
+            note(
+                f"{camera.name} {cause if lens else 'is uncalibrated'}, so its images pass through unrectified"
+            )
+    for right, left in pairs.items():
+        if right in targets and left in targets:
+            target, view = targets[left][0], views[left] or views[right]
+            plain = rectifications(cameras[left], cameras[right])
+            lens = pinhole_for(cameras[left].lens() or target, view) if view else None
+            for index, each in zip(
+                (left, right),
+                rectifications(cameras[left], cameras[right], lens) if lens else plain,
+                strict=True,
+            ):
+                fx, _, cx, _, _, fy, cy = each.projection[:7]
+                size = (lens or target).width, (lens or target).height
+                pinhole = Lens("pinhole", fx, fy, cx + PIXEL_CENTRE, cy + PIXEL_CENTRE, *size)
+                targets[index] = pinhole, nearest_rotation(each.rotation)
+    numbers = count()
 
     def edit(camera: Sensor) -> Sensor:
-        view = next(wishes) or View()
-        if not isinstance(camera, Camera):
-            return camera
-        lens = camera.lens()
-        if lens is None or lens.model == "orthophoto" or max(lens.width, lens.height) >= 2**15:
-            cause = (
-                "is uncalibrated"
-                if lens is None
-                else "is an orthophoto"
-                if lens.model == "orthophoto"
-                else "is over 32767 pixels wide"
-            )
-            note(f"{camera.name} {cause}, so its images pass through unrectified")
-            return camera
-        target, images = pinhole_for(lens, view), []
-        sources = {flag: camera.lens(undistorted=flag) or lens for flag in (False, True)}
-        chosen = {
-            flag: warps.setdefault(repr((each, target)), _Warp(each, target))
-            for flag, each in sources.items()
-        }
-        for image in camera.images_data:
-            warp, path = chosen[image.undistorded], image.filepath
-            if warp.needed:
-                path = Computed(path, partial(warp.apply, path, camera.intrinsics), slow=True)
-            images.append(replace(image, filepath=path, undistorded=True))
-        numbers = {name: getattr(target, name) for name in CameraIntrinsics.__struct_fields__}
-        return replace(
-            camera,
-            camera_model="pinhole",
-            intrinsics=CameraIntrinsics(**numbers),
-            distortion_parameters=None,
-            images_data=images,
+        target = targets.get(next(numbers))
+        return (
+            _rectified(camera, *target, warps) if target and isinstance(camera, Camera) else camera
         )
 
     return map_sensors(scene, edit)
+
+
+def _why_not(lens: Lens) -> str | None:
+    if lens.model == "orthophoto":
+        return "is an orthophoto"
+    return "is over 32767 pixels wide" if max(lens.width, lens.height) >= 2**15 else None
+
+
+def _rectified(
+    camera: Camera, target: Lens, raw2rectified: Floats, warps: dict[str, "_Warp"]
+) -> Camera:
+    chosen, images = {}, []
+    for flag in (False, True):
+        source = camera.lens(undistorted=flag) or target
+        key = repr((source, target, raw2rectified.tolist()))
+        chosen[flag] = warps.setdefault(key, _Warp(source, target, raw2rectified))
+    for image in camera.images_data:
+        warp, path = chosen[image.undistorded], image.filepath
+        if warp.needed:
+            path = Computed(path, partial(warp.apply, path, camera.intrinsics), slow=True)
+        images.append(replace(image, filepath=path, undistorded=True))
+    numbers = {name: getattr(target, name) for name in CameraIntrinsics.__struct_fields__}
+    camera = replace(
+        camera,
+        camera_model="pinhole",
+        intrinsics=CameraIntrinsics(**numbers),
+        distortion_parameters=None,
+        rectification=None,
+        images_data=images,
+    )
+    if not np.array_equal(raw2rectified, np.eye(3)):
+        turn = np.eye(4)
+        turn[:3, :3] = raw2rectified.T
+        camera.extrinsics = None if camera.extrinsics is None else camera.extrinsics @ turn
+        if camera.trajectory:
+            camera.trajectory = replace(
+                camera.trajectory, object2world=camera.trajectory.object2world @ turn
+            )
+    return camera
 
 
 def pinhole_for(lens: Lens, view: View) -> Lens:
@@ -94,17 +138,20 @@ def pinhole_for(lens: Lens, view: View) -> Lens:
 
 
 class _Warp:
-    def __init__(self, source: Lens, target: Lens) -> None:
-        self._source, self._target, self._lock = source, target, Lock()
+    def __init__(self, source: Lens, target: Lens, raw2rectified: Floats) -> None:
+        self._source, self._target, self._turn, self._lock = source, target, raw2rectified, Lock()
+        self._turns = not np.array_equal(raw2rectified, np.eye(3))
         plain = source.distortion and not (source.distortion.terms or source.distortion.fisheye)
         numbers = CameraIntrinsics.__struct_fields__
-        self.needed = not plain or any(
-            getattr(source, name) != getattr(target, name) for name in numbers
+        self.needed = (
+            self._turns
+            or not plain
+            or any(getattr(source, name) != getattr(target, name) for name in numbers)
         )
         self._maps = cache(self._compute)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Warp, (self._source, self._target)
+        return _Warp, (self._source, self._target, self._turn)
 
     def _compute(self) -> Any:
         import cv2
@@ -120,7 +167,9 @@ class _Warp:
             rays = np.moveaxis(
                 np.array(np.broadcast_arrays(across, down[:, None], 1.0)) * _FAR, 0, -1
             )
-            u, v = np.moveaxis(source.project(rays).pixels, -1, 0)
+            u, v = np.moveaxis(
+                source.project(rays @ self._turn if self._turns else rays).pixels, -1, 0
+            )
             inside = (u >= 0) & (u <= size[0]) & (v >= 0) & (v <= size[1])
             for axis, values in enumerate((u, v)):
                 # OpenCV counts from the first pixel's centre. The outer half pixel takes that pixel.

@@ -1,5 +1,6 @@
 """A camera's calibration as ROS states it, in a CameraInfo or a camera_calibration file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.scene.model import Camera, CameraIntrinsics, CameraModel, DistortionParameters
+from mimic_ros.scene.model import (
+    Camera,
+    CameraIntrinsics,
+    CameraModel,
+    DistortionParameters,
+    Rectification,
+)
 from mimic_ros.util.errors import MimicError
 from mimic_ros.util.yaml_text import read_yaml
 
@@ -70,8 +77,32 @@ class Calibration:
         )
         model, distortion = ("pinhole", None) if rectified else self._distortion()
         return replace(
-            camera, camera_model=model, intrinsics=intrinsics, distortion_parameters=distortion
+            camera,
+            camera_model=model,
+            intrinsics=intrinsics,
+            distortion_parameters=distortion,
+            rectification=self._rectification((left, top), (across, down), rectified=rectified),
         )
+
+    def _rectification(
+        self, corner: tuple[int, int], binning: tuple[int, int], *, rectified: bool
+    ) -> Rectification | None:
+        """R and P for the images as they are stored, unless they say no more than the intrinsics."""
+        rotation = np.eye(3).ravel() if rectified else np.array(self.r, np.float64)
+        projection = np.reshape(self.p, (3, 4)).astype(np.float64)
+        plain = projection[:, :3] if rectified else np.reshape(self.k, (3, 3))
+        if len(rotation) != 9 or not (
+            projection[0, 0] > 0 and np.isfinite([*rotation, *self.p]).all()
+        ):
+            return None
+        unturned = not rotation.any() or np.array_equal(rotation, np.eye(3).ravel())
+        if unturned and np.array_equal(projection, np.column_stack([plain, np.zeros(3)])):
+            return None
+        for axis, (start, factor) in enumerate(zip(corner, binning, strict=True)):
+            if start or factor > 1:
+                projection[axis] += ((PIXEL_CENTRE - start) - PIXEL_CENTRE * factor) * projection[2]
+                projection[axis] /= factor
+        return Rectification(rotation=rotation.tolist(), projection=projection.ravel().tolist())
 
     def _distortion(self) -> tuple[CameraModel, DistortionParameters | None]:
         name = self.model.strip().lower()
@@ -93,15 +124,9 @@ class Calibration:
         )
 
     def rectified_to_raw(self) -> Floats:
-        """R's inverse as a transform; identity where R is no rotation."""
-        rotation, matrix = np.reshape(self.r, (3, 3)), np.eye(4)
-        if (
-            (np.abs(rotation) < 2).all()
-            and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
-            and np.linalg.det(rotation) > 0
-        ):
-            left, _, right = np.linalg.svd(rotation)
-            matrix[:3, :3] = (left @ right).T
+        """R's inverse as a transform."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = nearest_rotation(self.r).T
         return matrix
 
     def baseline(self) -> Floats:
@@ -110,6 +135,19 @@ class Calibration:
         if not (np.abs(projection) < 1e9).all() or abs(np.linalg.det(projection[:, :3])) < 1e-9:
             return np.zeros(3)
         return np.asarray(-np.linalg.solve(projection[:, :3], projection[:, 3]))
+
+
+def nearest_rotation(numbers: Sequence[float]) -> Floats:
+    """A CameraInfo's R made exact; identity where it is no rotation."""
+    rotation = np.reshape(numbers, (3, 3))
+    if (
+        (np.abs(rotation) < 2).all()
+        and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
+        and np.linalg.det(rotation) > 0
+    ):
+        left, _, right = np.linalg.svd(rotation)
+        return np.asarray(left @ right)
+    return np.eye(3)
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 
 from mimic_ros.geometry.arrays import Pixels
-from mimic_ros.scene.files import read_file
 from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
 from mimic_ros.scene.model import CameraIntrinsics, File
 from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import DamagedError, MimicError
+from mimic_ros.util.files import read_file
 
 MOST_PIXELS = 1 << 28
 JPEG_MAGIC = b"\xff\xd8\xff"

@@ -12,10 +12,10 @@ from osi3.osi_groundtruth_pb2 import GroundTruth
 from osi3.osi_sensordata_pb2 import SensorData
 from osi3.osi_sensorview_pb2 import SensorView
 
-from mimic_ros.scene.files import LARGEST_FRAME
 from mimic_ros.scene.model import File
 from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import MimicError, reading
+from mimic_ros.util.files import LARGEST_FRAME
 
 # The best source of traffic lights first, under the names that trace files give them.
 _TYPES: dict[str, Any] = {"sd": SensorData, "sv": SensorView, "gt": GroundTruth}

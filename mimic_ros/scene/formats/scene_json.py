@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import inspect
 
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.scene.model import Frame, Scene
+from mimic_ros.scene.model import KEYS_LEFT_OUT_WHEN_NULL, Frame, Scene
 from mimic_ros.util.errors import MimicError, reading
 from mimic_ros.util.structs import extra
 
@@ -84,12 +84,21 @@ def write_json(scene: Scene, path: Path, folder: Path) -> None:
         file.write(b"\n")
 
 
+def without_unset(parts: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a scene or a camera that are written."""
+    return {
+        key: each
+        for key, each in parts.items()
+        if each is not None or key not in KEYS_LEFT_OUT_WHEN_NULL
+    }
+
+
 def _lines(value: object, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
     deeper = newline + b" "
     if isinstance(value, msgspec.Struct) and not isinstance(value, Frame):
-        parts = msgspec.structs.asdict(value)
-        if isinstance(value, Scene) and value.time_unit is None:
-            del parts["time_unit"]  # Few scenes need it, and other readers may not know it.
+        parts = without_unset(msgspec.structs.asdict(value))
+        if isinstance(value, Scene):
+            parts["format_version"] = value.needed_version
         for index, (name, part) in enumerate(parts.items()):
             yield b'%b%b"%b": ' % (b"," if index else b"{", deeper, name.encode())
             yield from _lines(part, encoder, deeper)
@@ -130,6 +139,7 @@ class _Vehicle(msgspec.Struct):
 class _Files(msgspec.Struct):
     ego_vehicle: _Vehicle
     traffic_lights: str | None = None
+    extra_topics: str | None = None
 
 
 def files_named(text: bytes) -> list[str]:
@@ -144,4 +154,7 @@ def files_named(text: bytes) -> list[str]:
         for sensor in group or ()
         for frame in (*sensor.images_data, *sensor.lidar_pcds_data, *sensor.radar_pcds_data)
     )
-    return [*(frame.filepath for frame in frames), *filter(None, [scene.traffic_lights])]
+    return [
+        *(frame.filepath for frame in frames),
+        *filter(None, [scene.traffic_lights, scene.extra_topics]),
+    ]

@@ -1,15 +1,12 @@
-"""Odometry, poses, paths and fixes as messages."""
+"""Odometry, poses, paths, fixes and IMU readings as messages."""
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.geometry.poses import invert, rotate
-from mimic_ros.geometry.track import Track
 from mimic_ros.ros import cdr, types
-from mimic_ros.ros.templates import POSE, STAMP, VECTOR, Element, Template, joined
-from mimic_ros.scene.model import WorldTrajectory
+from mimic_ros.ros.templates import POSE, STAMP, VALUE, VECTOR, Element, Template, joined
 
-_BLOCK = 16384
+GRAVITY = 9.80665
 _GPS = 1
 
 # How many float64 `read_motion` gives for each type.
@@ -24,23 +21,6 @@ def odometry_template(world: str, vehicle: str) -> Template:
         "twist": {"twist": (VECTOR, VECTOR)},
     }
     return Template(cdr.encode(types.ODOMETRY, fields))
-
-
-def body_twists(trajectory: WorldTrajectory, track: Track) -> Floats:
-    """Linear and angular velocity (N, 6) in the moving frame, derived where the scene has none."""
-    linear, angular = trajectory.linear_velocity, trajectory.angular_velocity
-    if linear is None or angular is None:
-        derived = track.velocities()
-        linear = derived[0] if linear is None else linear
-        angular = derived[1] if angular is None else angular
-    twists = np.empty((len(track), 6))
-    for start in range(0, len(track), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        world2body = invert(track.poses[rows])
-        twists[rows] = np.hstack(
-            [rotate(world2body, linear[rows]), rotate(world2body, angular[rows])]
-        )
-    return twists
 
 
 def pose_template(world: str) -> Template:
@@ -61,3 +41,15 @@ def fix_template(vehicle: str) -> Template:
     return Template(
         cdr.encode(types.FIX, {"header": (STAMP, vehicle), "status": (0, _GPS), **position})
     )
+
+
+def imu_template(frame: str, turn_rate_deviation: float = 0.0) -> Template:
+    """An `Imu` to fill with a quaternion, an angular velocity and a linear acceleration."""
+    fields = {
+        "header": (STAMP, frame),
+        "orientation": (VALUE,) * 4,
+        "angular_velocity": VECTOR,
+        "angular_velocity_covariance": np.eye(3) * turn_rate_deviation**2,
+        "linear_acceleration": VECTOR,
+    }
+    return Template(cdr.encode(types.IMU, fields))

@@ -1,0 +1,1 @@
+"""Any other topic, kept as it is."""
