@@ -15,7 +15,7 @@ _KINDS = (types.IMU, "geometry_msgs/msg/TwistStamped", "sensor_msgs/msg/Temperat
 
 
 def _bag(path: Path, count: int) -> Path:
-    """30 topics, with 1,000 messages a second in all."""
+    """An IMU and 29 other topics, with 1,000 messages a second in all."""
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
         kinds = [_KINDS[min(number, 1 + number % 2)] for number in range(30)]
         links = [
@@ -24,7 +24,7 @@ def _bag(path: Path, count: int) -> Path:
         ]
         messages = [cdr.encode(kind, {"header": cdr.header("base_link")}) for kind in kinds]
         for step in range(count):
-            stamp, number = 1_750_000_000 * SECOND + step * MILLISECOND, step % 30 * (step % 5 > 0)
+            stamp, number = 1_750_000_000 * SECOND + step * MILLISECOND, step % 30
             writer.write(links[number], stamp + 1000, cdr.restamped(messages[number], stamp))
     return path
 

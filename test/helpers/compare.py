@@ -48,7 +48,16 @@ def _same_file(got, expected, same_files):
     elif got.suffix == ".osi":
         assert osi_messages(got) == osi_messages(expected)
     elif got.name == "extra_topics.mcap":
-        assert extra_messages(got) == extra_messages(expected)
+        # Links are regrouped into messages when they are sent, so tests look those up instead.
+        one, other = (
+            {
+                key: data
+                for key, data in extra_messages(each).items()
+                if not key[0].startswith("/tf")
+            }
+            for each in (got, expected)
+        )
+        assert one == other
     elif same_files:
         assert got.read_bytes() == expected.read_bytes(), got
     else:

@@ -31,7 +31,7 @@ def looking_at_a_wall(draft, name, camera2left, distortion, time):
     )
     draft.camera(
         name,
-        camera_model="opencv_radtan",
+        camera_model="opencv",
         distortion_parameters={"k1": distortion},
         intrinsics={
             "fx": FOCAL,
