@@ -87,8 +87,10 @@ def info_lines(title: str, info: SourceInfo, *, every_topic: bool = False) -> li
         lines.append(
             f"  origin: {origin.latitude:.7f}, {origin.longitude:.7f}, {origin.altitude:.1f} m"
         )
+    lines += [f"  poses: {info.poses_from}"] if info.poses_from else []
     lines += _topic_table(info.topics) if every_topic else _topic_counts(info)
-    return [*lines, *(f"  missing: {line}" for line in info.missing), *_note_lines(info.notes)]
+    lines += [*(f"  missing: {line}" for line in info.missing), *_note_lines(info.notes)]
+    return [*lines, *(f"  warning: {fault}" for fault in info.warnings)]
 
 
 def _fate(topic: TopicFinding) -> str:
@@ -111,11 +113,7 @@ def _topic_table(topics: list[TopicFinding]) -> list[str]:
 
 
 def _topic_counts(info: SourceInfo) -> list[str]:
-    lines = [
-        f"  {each.detail}: {each.topic}"
-        for each in info.topics
-        if each.taken and each.detail.startswith("ego ")
-    ]
+    lines = []
     if kept := [each for each in info.topics if each.outcome == "kept"]:
         names = listed(sorted({each.topic for each in kept}), _MOST_NAMED)
         lines.append(f"  kept {counted(len(kept), 'extra topic')}: {names}")
@@ -146,8 +144,9 @@ def scene_lines(summary: SceneSummary) -> list[str]:
     )
     lines = info_lines(f"Wrote {summary.path}{pieces}", summary.info)
     if summary.info.missing:
-        lines.append(
-            f"To supply what is missing, edit {summary.scenes[0] / 'rig.yaml'} and pass it as --config."
+        lines.insert(
+            len(lines) - len(summary.info.warnings),
+            f"To supply what is missing, edit {summary.scenes[0] / 'rig.yaml'} and pass it as --config.",
         )
     return lines + error_lines(summary.errors)
 

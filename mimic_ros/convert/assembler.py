@@ -8,9 +8,10 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from mimic_ros.convert.binding import bind_sensors
-from mimic_ros.convert.found_rig import found_rig, stated_entry
+from mimic_ros.convert.found_rig import found_rig
 from mimic_ros.convert.registry import KINDS, collector_for, sensor_kind_of
 from mimic_ros.convert.separate_clocks import separate_clocks
+from mimic_ros.convert.vehicles import keep_one_vehicle
 from mimic_ros.geometry.time import SECOND, Window, to_nanoseconds
 from mimic_ros.geometry.track import Track
 from mimic_ros.kinds.extras.roles import is_noise
@@ -23,6 +24,7 @@ from mimic_ros.scene.edits.crop import EGO
 from mimic_ros.scene.edits.rebase import with_ego, with_vehicle_origin
 from mimic_ros.scene.edits.sensors import map_sensors
 from mimic_ros.stream import clocks
+from mimic_ros.stream.clock_runs import mend_stray_clocks, unroll_runs
 from mimic_ros.stream.context import Context, Draft, Found, Request
 from mimic_ros.stream.findings import EXCLUDED, NOISE, Findings
 from mimic_ros.stream.manifest_v2 import Manifest
@@ -53,6 +55,7 @@ def prepare(
         ):
             findings.skip(channel.topic, NOISE)
     manifest = _manifest(streams, request.rig, findings)
+    keep_one_vehicle(streams, request.rig, findings)
     bindings = bind_sensors(streams, request, manifest, findings)
     sensors = [each.stream for each in bindings if each.stream]
     if manifest is None:
@@ -65,7 +68,9 @@ def prepare(
     if manifest:
         origin, shift, runs = manifest.scene.time_origin_ns, manifest.shift_ns, [0]
     else:
-        runs = clocks.unroll_loops(_moving(streams, sensors), findings)
+        runs = unroll_runs(_moving(streams, sensors), findings)
+        if len(runs) == 1:  # The recorder's clock may have stepped too, and then shows nothing.
+            mend_stray_clocks(_moving(streams, sensors), findings)
         origin, shift = _origin(streams, sensors), 0
     tree = TfTree(streams.links, findings)
     return Context(
@@ -164,7 +169,7 @@ def assemble(context: Context, draft: Draft) -> Assembly:
     if manifest and any(manifest.rear_axle):
         scene = with_vehicle_origin(scene, -np.array(manifest.rear_axle))
     found = iter(draft.sensors)
-    scene = map_sensors(scene, lambda sensor: _overridden(sensor, next(found), context.rig))
+    scene = map_sensors(scene, lambda sensor: _overridden(sensor, next(found)))
     if given := draft.given_poses:
         scene, lost = with_ego(scene, Track(given.instants - context.shift, given.poses))
         offsets.pop(EGO, None)
@@ -177,8 +182,8 @@ def assemble(context: Context, draft: Draft) -> Assembly:
     return Assembly(scene, found_rig(context, draft, scene), topics, offsets, context.shift)
 
 
-def _overridden(sensor: model.Sensor, found: Found, rig: Rig) -> model.Sensor:
-    return override_sensor(sensor, stated_entry(found, rig), turned=not found.binding.declared)
+def _overridden(sensor: model.Sensor, found: Found) -> model.Sensor:
+    return override_sensor(sensor, found.binding.stated, turned=not found.binding.declared)
 
 
 def _scene(context: Context, draft: Draft) -> model.Scene:

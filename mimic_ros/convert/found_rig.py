@@ -5,7 +5,6 @@ from msgspec.structs import asdict, replace
 from mimic_ros.convert.registry import VOCABULARY
 from mimic_ros.kinds.discovery import stated_topic
 from mimic_ros.rig.model import (
-    ENTRY_TYPES,
     CameraRig,
     Defaults,
     FrameChoice,
@@ -19,14 +18,6 @@ from mimic_ros.scene.model import Scene
 from mimic_ros.stream.context import Context, Draft, Found
 
 
-def stated_entry(found: Found, rig: Rig) -> SensorRig:
-    """What the user's rig says of a sensor. The later parts of one topic have entries of their own."""
-    sensor = found.sensor
-    if sensor.name == found.binding.name:
-        return found.binding.stated
-    return rig.sensors(sensor.kind).get(sensor.name) or ENTRY_TYPES[sensor.kind]()
-
-
 def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
     """It has one entry for each sensor, in order."""
     given, manifest, ego = context.rig, context.manifest, draft.ego
@@ -38,7 +29,9 @@ def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
             asdict(manifest.wiring.topics),
         )
     else:
-        world, vehicle = (name if _is_frame(name) else None for name in (ego.world, ego.vehicle))
+        world, vehicle = (
+            name if _is_frame(name) and not ego.links else None for name in (ego.world, ego.vehicle)
+        )
         frames, topics = FrameChoice(world=world if world != vehicle else None, vehicle=vehicle), {}
     # A topic of tracks that `actors` chose stands under the key of its own type.
     stated = {
@@ -64,7 +57,7 @@ def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
     )
     owners, used = FrameOwners(rig.frames.names()), set(topic_names(rig.topics).by_key().values())
     for found, sensor, key in zip(draft.sensors, scene.sensors, rig_keys(scene), strict=True):
-        entry = _entry(found, stated_entry(found, given))
+        entry = _entry(found, found.binding.stated)
         # One frame cannot be in two places, nor two cameras share a CameraInfo topic.
         if not (
             _is_frame(entry.frame or "")

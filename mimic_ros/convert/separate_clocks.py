@@ -29,7 +29,8 @@ def separate_clocks(found: Sequence[Found], ego: Ego, findings: Findings) -> dic
     if ego.stream and not shared:
         offsets[EGO] = clocks.clock_offset(ego.stream, main)
         ahead = clocks.describe_offset(offsets[EGO])
-        findings.note(f"the ego poses on {ego.stream.topic} are on another clock, {ahead}")
+        if abs(np.median(ego.stream.received - ego.stream.stamps)) > clocks.LONGEST_LATENCY:
+            findings.note(f"the ego poses on {ego.stream.topic} are on another clock, {ahead}")
         if len(ego.track) == 1:  # It would stand still through the sensors' time too.
             ego.track, ego.linear, ego.angular = NO_TRACK, None, None
     for index, stream in streams.items():

@@ -69,12 +69,27 @@ class Track:
             poses[between], known[between] = self._between(instants[between])
         return poses, known
 
+    def knows(self, instants: Integers) -> Flags:
+        """Which poses `at` would know, at less cost."""
+        if len(self) < 2:
+            return np.full(len(instants), len(self) == 1)
+        known: Flags = (instants >= self.instants[0] - REACH) & (
+            instants <= self.instants[-1] + REACH
+        )
+        if self.dropouts.any():
+            before = np.clip(np.searchsorted(self.instants, instants) - 1, 0, len(self) - 2)
+            known &= (
+                ~self.dropouts[before]
+                | (instants == self.instants[before])
+                | (instants == self.instants[before + 1])
+            )
+        return known
+
     def _between(self, instants: Integers) -> tuple[Floats, Flags]:
         own = self.instants
         before = np.clip(np.searchsorted(own, instants) - 1, 0, len(own) - 2)
         after = before + 1
-        known = ~self.dropouts[before]
-        known &= (instants >= own[0] - REACH) & (instants <= own[-1] + REACH)
+        known = self.knows(instants)
         head = min(int(np.searchsorted(own, own[0] + _SHORTEST_BASELINE)), len(own) - 1)
         tail = max(int(np.searchsorted(own, own[-1] - _SHORTEST_BASELINE)) - 1, 0)
         if not self.dropouts[:head].any():

@@ -74,5 +74,6 @@ def _to_scene(source: str, output: Path, options: dict[str, Any], origin: Origin
 
     summary = bag_to_scene(source, output, **options)
     origin.notes = [*(f"missing: {line}" for line in summary.info.missing), *summary.info.notes]
+    origin.notes += [f"warning: {fault}" for fault in summary.info.warnings]
     origin.incomplete = summary.info.incomplete
     return summary.errors

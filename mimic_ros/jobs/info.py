@@ -1,5 +1,6 @@
 """What a source holds, without converting it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,9 @@ from mimic_ros.jobs.sources import Reading, open_source
 from mimic_ros.options import InfoOptions
 from mimic_ros.rig.model import LoadedRig
 from mimic_ros.rig.resolver import Route, wire
+from mimic_ros.ros import types
 from mimic_ros.scene.checks.faults import unused_terms
+from mimic_ros.scene.checks.quality import quality_faults
 from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene, Sensor, frames_of
 from mimic_ros.scene.span import all_instants, clock_runs, light_trace
 from mimic_ros.stream.findings import Findings, TopicFinding
@@ -53,6 +56,8 @@ class SourceInfo:
     topics: list[TopicFinding]
     missing: list[str]
     notes: list[str]
+    poses_from: str  # Of a bag: the source of the poses, and why where it had a rival.
+    warnings: list[Fault]  # As `check` gives them.
     errors: list[Fault]  # Streams that lost too much to damage.
     incomplete: bool  # The source ends early, or lacks files.
 
@@ -75,12 +80,17 @@ class Description:
         self._last_pose = NO_TRACK
         self._poses, self._distance, self._lights = 0, 0.0, 0
         self._actors: dict[int | str, str] = {}
+        self._warnings: dict[str, Fault] = {}
         self._frames: Counter[int] = Counter()
         self._instants: dict[int, Integers] = {}  # Of each sensor's first frames.
 
     def add(self, scene: Scene) -> None:
         """Add the next piece. All have the same sensors."""
         self._first = self._first or scene_constants(scene)
+        for fault in quality_faults(
+            scene
+        ):  # Of those that differ only in their numbers, the first.
+            self._warnings.setdefault(re.sub(r"[\d,.]+", "", fault.problem) + fault.place, fault)
         trajectory = scene.ego_vehicle.trajectory
         instants, positions = (
             scene.instants(trajectory.timestamps),
@@ -128,8 +138,10 @@ class Description:
             actors=dict(Counter(self._actors.values()).most_common()),
             traffic_light_messages=self._lights,
             topics=findings.topics(),
-            missing=[*_missing(scene, self._poses), *findings.missing],
+            missing=[*_missing(scene, self._poses, findings), *findings.missing],
             notes=[*findings.notes(), *map(str, unused_terms(scene))],
+            poses_from=findings.poses_from,
+            warnings=list(self._warnings.values()),
             errors=findings.errors(),
             incomplete=findings.incomplete,
         )
@@ -151,12 +163,19 @@ class Description:
         )
 
 
-def _missing(scene: Scene, poses: int) -> list[str]:
+def _missing(scene: Scene, poses: int, findings: Findings) -> list[str]:
     """What a scene lacks, each with the rig key or option that supplies it."""
+    ways = ["`to-scene --poses FILE`"]
+    ways += (
+        ["`--poses gnss`"]
+        if any(each.type == types.FIX and each.count for each in findings.channels)
+        else []
+    )
+    ways += ["`--poses lidar`"] if scene.ego_vehicle.sensors.lidars else []
     lines = (
         []
         if poses
-        else ["ego poses; supply them with `to-scene --poses FILE`, or poses.source in the rig"]
+        else [f"ego poses; supply them with {', '.join(ways)}, or poses.source in the rig"]
     )
     for sensor in scene.sensors:
         key = f"{sensor.kind}s.{sensor.name}"

@@ -84,7 +84,12 @@ def _summary_of_all(
         info,
         topics=list(topics.values()),
         missing=list(dict.fromkeys(line for each in (info, *infos) for line in each.missing)),
-        notes=list(dict.fromkeys([*(line for each in infos for line in each.notes), *notes])),
+        notes=list(
+            dict.fromkeys(
+                [*(line for each in infos for line in (*each.notes, *info.notes)), *notes]
+            )
+        ),
+        poses_from=infos[-1].poses_from if infos else "",
         incomplete=any(each.incomplete for each in infos),
     )
     return SceneSummary(
@@ -96,9 +101,15 @@ def describe_pieces(folders: Sequence[Path]) -> SourceInfo:
     """What the finished pieces of a recording hold together, under the topics of their rig."""
     scene, description = join([load_scene(each) for each in folders])[0], Description()
     description.add(scene)
-    with suppress(MimicError):
-        return description.info(load_rig(folders[-1] / RIG_FILE), Findings())
-    return description.info(load_rig(None), Findings())
+    findings, rig = Findings(), load_rig(None)
+    for folder in folders:
+        with suppress(MimicError):
+            old, rig = rig.rig.frames.world, load_rig(folder / RIG_FILE)
+            if old and (world := rig.rig.frames.world) and world != old:
+                findings.note(
+                    f"the world changes from {old} to {world} in {folder}, where TF first had that"
+                )
+    return description.info(rig, findings)
 
 
 def _finish(

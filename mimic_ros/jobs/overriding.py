@@ -22,7 +22,7 @@ from mimic_ros.scene.layout import RIG_FILE
 from mimic_ros.scene.model import Scene
 from mimic_ros.util.errors import MimicError, suggestion
 
-_ONLY_FOR_BAGS = ("poses.source", "poses.imu", ".time_offset")
+_ONLY_FOR_BAGS = ("poses.source", "poses.imu", "poses.yaw_offset", "namespace", ".time_offset")
 
 
 def with_rig_applied(opened: Opened, poses: Track | None, folder: Path | None) -> Opened:

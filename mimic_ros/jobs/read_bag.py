@@ -121,7 +121,7 @@ class BagSource:
         window = wanted.moved(first)
         if (
             assembly.clock_offsets
-            or findings.lacks_details
+            or findings.needs_whole_bag
             or window.start > last
             or max(window.start - REACH, -FOREVER) < complete.start
             or min(window.end + REACH, FOREVER) > complete.end

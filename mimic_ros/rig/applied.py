@@ -20,6 +20,7 @@ _LINE = re.compile(rf"^{_PREFIX}(\{{.*\}})\s*$", re.MULTILINE)
 def reading_keys(rig: Rig) -> dict[str, object]:
     """Those that the rig states, by their places in it."""
     keys: dict[str, object] = {"poses.source": rig.poses.source, "poses.imu": rig.poses.imu}
+    keys |= {"poses.yaw_offset": rig.poses.yaw_offset, "namespace": rig.namespace}
     for kind in ENTRY_TYPES:
         for name, entry in rig.sensors(kind).items():
             keys[f"{kind}s.{name}.time_offset"] = entry.time_offset

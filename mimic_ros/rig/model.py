@@ -178,6 +178,7 @@ class PoseChoice(Struct, kw_only=True):
 
     source: str | None = None
     imu: TopicName | None = None
+    yaw_offset: Annotated[float, Meta(ge=-6.3, le=6.3)] | None = None  # Radians, counter-clockwise.
     frame: FrameName | None = None  # What a topic or file gives the poses of, if it does not say.
 
 
@@ -208,6 +209,7 @@ class Rig(Struct, kw_only=True):
 
     frames: FrameChoice = field(default_factory=FrameChoice)
     topics: dict[str, TopicName] = {}  # Only those that are stated.
+    namespace: str | None = None  # Of the vehicle, in a bag that holds several.
     poses: PoseChoice = field(default_factory=PoseChoice)
     geodetic_origin: GeodeticOrigin | None = None
     rear_axle: Annotated[list[float], Meta(extra={"read": _read_position})] = field(

@@ -21,6 +21,7 @@ TITLE = """\
 _SECTIONS = {
     "frames": "The frame that the poses are in, and the frame that they place.",
     "topics": "Topics that belong to no sensor.",
+    "namespace": "Which of the bag's vehicles this is.",
     "poses": "Where the vehicle's poses come from: tf, none, or a topic.",
     "geodetic_origin": "The WGS 84 point about which the world is east-north-up.",
     "extra": "Topics to keep as they are although they look derived, and to let `play` publish.",

@@ -20,7 +20,7 @@ def ring_field(points: Points) -> str | None:
     )
 
 
-def measure_lidar(points: Points, stamp: int) -> LidarIntrinsics | None:
+def measure_lidar(points: Points, stamp: int, period: int) -> LidarIntrinsics | None:
     """Elevations from rings; the angular step and the direction from rings and times."""
     if (name := ring_field(points)) is None:
         return None
@@ -34,7 +34,7 @@ def measure_lidar(points: Points, stamp: int) -> LidarIntrinsics | None:
         return None
     groups = np.split(rows, np.searchsorted(rings[rows], np.arange(1, rings[rows[-1]] + 1)))
     result = LidarIntrinsics(vertical_resolution=_elevations(np.arctan2(z, level), groups))
-    if time := find_point_time(points, stamp):
+    if time := find_point_time(points, stamp, period):
         _measure_turning(result, np.arctan2(y, x), time.offsets(points, stamp), groups)
     return None if result == LidarIntrinsics() else result
 

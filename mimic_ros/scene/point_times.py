@@ -27,6 +27,7 @@ _SPLIT_NAMES = (
     ("secs", "nsecs"),
     ("seconds", "nanoseconds"),
 )
+_UNITS = (1, 1000, 1_000_000, SECOND)
 _NEAR = SECOND  # No point of a sweep is further than this from the sweep's stamp.
 
 
@@ -37,6 +38,7 @@ class PointTime(NamedTuple):
     unit: int
     absolute: bool
     nanoseconds: str | None = None  # A second field, for times that come in two parts.
+    first: float = 0  # What the field holds at the stamp, where it is on a clock of its own.
 
     def offsets(self, points: Points, stamp: int) -> Floats:
         """Each point's time in seconds after `stamp`; NaN where a point has no time."""
@@ -55,7 +57,9 @@ class PointTime(NamedTuple):
     def _offsets(self, points: Points, stamp: int) -> Floats:
         values = points[self.name]
         whole, rest = divmod(stamp if self.absolute else 0, self.unit)
-        exact = values.astype(np.float64 if values.dtype.kind == "f" else np.int64) - whole
+        exact = values.astype(np.float64 if values.dtype.kind == "f" else np.int64) - (
+            self.first or whole
+        )
         seconds = exact * (self.unit / SECOND) - rest / SECOND
         if self.nanoseconds:
             seconds += points[self.nanoseconds] / SECOND
@@ -86,8 +90,21 @@ def scalar_fields(points: Points) -> dict[str, str]:
     }
 
 
-def find_point_time(points: Points, stamp: int) -> PointTime | None:
-    """The field that times the points of a cloud whose header says `stamp`, if one does."""
+def time_fields(points: Points) -> list[str]:
+    """The fields that are named as per-point times are, and that differ between points."""
+    fields = scalar_fields(points)
+    return [
+        fields[each]
+        for each in _NAMES
+        if each in fields and (points[fields[each]] != points[fields[each]][:1]).any()
+    ]
+
+
+def find_point_time(points: Points, stamp: int, period: int = 0) -> PointTime | None:
+    """The field that times the points of a cloud whose header says `stamp`, if one does.
+
+    With the `period` between sweeps, it also finds one in another unit or on another clock.
+    """
     fields = scalar_fields(points)
     for seconds, nanoseconds in _SPLIT_NAMES:
         if seconds in fields and nanoseconds in fields:
@@ -96,7 +113,23 @@ def find_point_time(points: Points, stamp: int) -> PointTime | None:
     for plain in _NAMES:
         if plain in fields and (found := _interpret(points, fields[plain], stamp)):
             return found
-    return None
+    fitting = (_by_period(points, name, period) for name in (time_fields(points) if period else ()))
+    return next(filter(None, fitting), None)
+
+
+def _by_period(points: Points, name: str, period: int) -> PointTime | None:
+    """In the one unit that makes the points span most of a period."""
+    values = points[name][np.isfinite(points[name]) & (points[name] != 0)]
+    if not len(values):
+        return None
+    first, span = values.min().item(), values.max().item() - values.min().item()
+    unit = next((each for each in _UNITS if 0.5 < span * each / period < 1.2), None)
+    # On another clock, the stamp can only be taken for the first point's time.
+    return (
+        PointTime(name, unit, False, first=first if abs(first) > 1.2 * span else 0)
+        if unit
+        else None
+    )
 
 
 def _typical(points: Points, name: str) -> float:

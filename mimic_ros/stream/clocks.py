@@ -1,16 +1,16 @@
 """Puts the streams of other people's bags on one time line, or says that they are not."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import BETWEEN_CLOCKS, SECOND, format_instant, usual_step
+from mimic_ros.geometry.time import BETWEEN_CLOCKS, FOREVER, SECOND, format_instant
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series, Timed
 from mimic_ros.util.errors import counted
 
-_LONGEST_LATENCY = 5 * SECOND
+LONGEST_LATENCY = 5 * SECOND
+_LEAP_SECONDS = (0, 18, 19, 37)  # Between UTC, GPS time and TAI.
+_ZONE = 1800 * SECOND
 
 
 def fill_zero_stamps(stream: Timed, findings: Findings) -> None:
@@ -20,79 +20,15 @@ def fill_zero_stamps(stream: Timed, findings: Findings) -> None:
         return
     delay = 0
     if not unstamped.all():
-        if np.abs(stream.stamps[~unstamped]).min() < _LONGEST_LATENCY and not unstamped[1:].any():
-            return  # Simulated time, which does begin at 0.
-        delay = _median((stream.received - stream.stamps)[~unstamped])
+        # Simulated time does begin at 0, and so does a clock that restarts.
+        before, after = np.append(FOREVER, stream.stamps[:-1]), np.append(stream.stamps[1:], 0)
+        unstamped &= ~((after > 0) & (after < LONGEST_LATENCY) & (before > after))
+        delay = _median((stream.received - stream.stamps)[stream.stamps != 0])
     stream.stamps = np.where(unstamped, stream.received - delay, stream.stamps)
     if (stream.stamps[unstamped] != 0).any():
         findings.note(
             f"{stream.topic}: {counted(int(unstamped.sum()), 'message')} stamped 0, so receive time is used"
         )
-
-
-def unroll_loops(streams: Sequence[Timed], findings: Findings) -> list[int]:
-    """Where the clock jumps back for all, move what follows to after what came before.
-
-    Sorting alone would shuffle the runs together, and give frames the poses of another run.
-    """
-    jumps = {stream: _jumps(stream) for stream in streams if len(stream) > 1}
-    leader = max(jumps, key=lambda stream: (len(jumps[stream]), len(stream)), default=None)
-    if leader is None or not len(jumps[leader]):
-        return [0]
-    moments = leader.received[jumps[leader]]
-    witnesses = [each for each in jumps if each.received.min() < moments[0] <= each.received.max()]
-    if 2 * sum(len(jumps[each]) > 0 for each in witnesses) <= len(witnesses):
-        return [0]
-    runs = {stream: _runs(stream, jumps.get(stream, moments[:0]), moments) for stream in streams}
-    together = [each for each in streams if len(each) and not clock_offset(each, leader)]
-    ends, shift, shifts = -(2**62), 0, []
-    for run in range(len(moments) + 1):
-        stamps = np.concatenate([each.stamps[runs[each] == run] for each in together])
-        if len(stamps):
-            # Two seconds between runs make a dropout, which is never bridged.
-            shift = max((ends - int(stamps.min())) // SECOND + 3, 0) * SECOND if run else 0
-            shifts.append(shift)
-            ends = int(stamps.max()) + shift
-            for each in together:
-                each.stamps = each.stamps + shift * (runs[each] == run)
-    findings.note(
-        f"the clock jumps back {counted(len(moments), 'time')}, as when a source loops; "
-        f"each run is placed after the one before, the last {shift // SECOND} s later than stamped"
-    )
-    return sorted(set(shifts))
-
-
-def _jumps(stream: Timed) -> Integers:
-    """The first message of each new run: far back in time, between rising stamps."""
-    stamps, steps = stream.stamps, np.diff(stream.stamps)
-    back = np.flatnonzero(steps < -max(2 * usual_step(stamps), SECOND // 10)) + 1
-    jumps, start = [], 0
-    for row in back.tolist():
-        before, after = stamps[max(start, row - 3) : row], stamps[row : row + 3]
-        if (
-            min(len(before), len(after)) < 2
-            or (np.diff(before) < 0).any()
-            or (np.diff(after) < 0).any()
-        ):
-            continue
-        # One late message, or one from the future, is no new run.
-        again = after[0] <= stamps[start] + SECOND // 2 or before[-1] - after[0] > _LONGEST_LATENCY
-        if again and after[-1] <= before[-1] and after[0] < before[-2]:
-            jumps.append(start := row)
-    return np.array(jumps, np.int64)
-
-
-def _runs(stream: Timed, jumps: Integers, moments: Integers) -> Integers:
-    """The run of each message: by the stream's own jumps, or else by when it was received."""
-    if len(jumps) == len(moments):
-        return np.searchsorted(jumps, np.arange(len(stream)), "right")
-    runs = np.searchsorted(moments, stream.received, "right")
-    for part in np.split(np.arange(len(stream)), jumps) if len(jumps) else ():
-        # Latency puts the ends of a run on the wrong side of the moment.
-        inner = np.searchsorted(moments, stream.received[part[0]] + SECOND // 2, "right")
-        outer = np.searchsorted(moments, stream.received[part[-1]] - SECOND // 2, "right")
-        runs[part] = runs[part].clip(min(inner, outer), max(inner, outer))
-    return runs
 
 
 def note_disorder(stream: Timed, findings: Findings) -> None:
@@ -108,25 +44,40 @@ def note_disorder(stream: Timed, findings: Findings) -> None:
         findings.note(f"{stream.topic}: {counted(repeated, 'stamp')} repeated; {fate}")
 
 
-def clock_offset(stream: Timed, reference: Timed) -> int:
-    """How far a stream's clock runs ahead of the reference's; 0 if it is the same clock."""
+def leads(stream: Timed, reference: Timed) -> Integers:
+    """How far each stamp lies ahead of what the reference stamped when it was received."""
     order = np.argsort(reference.received, kind="stable")
     nearest = order[
         np.searchsorted(reference.received[order], stream.received).clip(0, len(order) - 1)
     ]
-    offset = _median(
-        (stream.stamps - stream.received) - (reference.stamps - reference.received)[nearest]
+    return np.asarray(
+        (stream.stamps - stream.received)
+        - (reference.stamps[nearest] - reference.received[nearest])
     )
+
+
+def clock_offset(stream: Timed, reference: Timed) -> int:
+    """How far a stream's clock runs ahead of the reference's; 0 if it is the same clock."""
+    offset = _median(leads(stream, reference))
     first, last = (
         int(pick(stream.stamps)) - int(pick(reference.stamps)) for pick in (np.min, np.max)
     )
     # Receive times alone prove nothing: a converter may have written them in any order.
-    if abs(offset) > _LONGEST_LATENCY and abs(first - offset) + abs(last - offset) < abs(
+    if abs(offset) > LONGEST_LATENCY and abs(first - offset) + abs(last - offset) < abs(
         first
     ) + abs(last):
-        return offset
+        return without_latency(offset)
     apart = _median(stream.stamps) - _median(reference.stamps)
     return apart if abs(apart) > BETWEEN_CLOCKS else 0
+
+
+def without_latency(offset: int) -> int:
+    """A measured offset is off by the latency. Near one between time scales or zones, it is that."""
+    zone = round(offset / _ZONE) * _ZONE if abs(offset) < 100 * _ZONE else 0
+    for known in (zone + sign * each * SECOND for each in _LEAP_SECONDS for sign in (1, -1)):
+        if known and abs(known - offset) < 0.4 * SECOND:
+            return known
+    return offset
 
 
 def describe_offset(offset: int) -> str:

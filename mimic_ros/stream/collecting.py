@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -192,7 +193,15 @@ class StartCollector(Collector):
     def close(self) -> None:
         stamps, received, addresses, sizes, shapes = (each.array() for each in self._columns)
         channel, streams = self.channel, self.sink.streams.by_topic
-        if len(stamps) > len(streams.get(channel.topic, ())):
+        if len(stamps) and channel.topic in streams:
+            old, taken = channel.topic, {each.topic for each in self.sink.streams.channels}
+            channel.topic = next(
+                name for number in count(2) if (name := f"{old}_{number}") not in taken
+            )
+            self.sink.findings.note(
+                f"{old} changes its type, so its {channel.type} messages are read as {channel.topic}"
+            )
+        if len(stamps):
             streams[channel.topic] = MessageStream(
                 topic=channel.topic,
                 type=channel.type,

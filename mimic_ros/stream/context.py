@@ -1,5 +1,6 @@
 """What the kinds of data work on while a bag is assembled."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -99,6 +100,14 @@ class Context:
                 f"topics.{key}: nothing on {topic} can be used; remove the key to take {source}"
             )
 
+    def part_of(self, binding: Binding, number: int, stream: MessageStream) -> Binding:
+        """The binding of one of several sensors on a topic. From the second on, each has its own entry."""
+        if number == 1:
+            return dataclasses.replace(binding, stream=stream)
+        name, stated = f"{binding.name}_{number}", binding.stated
+        entry = self.rig.sensors(binding.kind).get(name) or type(stated)()
+        return Binding(binding.kind, name, entry, stream)
+
     def frame_of(self, binding: Binding, found: str) -> str:
         """The TF frame that places a sensor: the rig's, unless that is only a name to send under."""
         stated = binding.stated.frame
@@ -117,6 +126,8 @@ class Ego:
     angular: Floats | None = None
     stream: Timed | None = None
     geodetic_origin: GeodeticOrigin | None = None
+    # Static transforms that join an upright world or vehicle to the bag's own frames.
+    links: list[tuple[str, str, Floats]] = field(default_factory=list)
 
 
 @dataclass(eq=False)

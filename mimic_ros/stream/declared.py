@@ -37,7 +37,7 @@ def _velocities(
     if not len(instants) or (timeless and len(stamps)):
         return vectors[: len(instants)]
     if not np.isin(instants, stamps).all():
-        context.findings.lacks_details = True
+        context.findings.needs_whole_bag = True
         context.findings.note(
             f"some velocities are not in {DETAILS}, so their trajectories have none"
         )

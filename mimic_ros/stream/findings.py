@@ -62,7 +62,8 @@ class Findings:
         self.missing: list[str] = []
         self.incomplete = False  # The bag ends early, or lacks files.
         self.damaged_parts = False
-        self.lacks_details = False  # A bag of ours lacks some that its scene needs.
+        self.needs_whole_bag = False  # The part that was read is not enough to decide by.
+        self.poses_from = ""  # The source of the ego poses, and why where it had a rival.
         self.failures: list[Fault] = []
         self.read: Counter[str] = Counter()  # How many messages of each topic were looked at.
         self._notes: list[str] = []

@@ -1,5 +1,6 @@
 """What the collector has gathered: one stream for each thing that was said over time."""
 
+import dataclasses
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,9 +19,10 @@ from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.formats.calibration import Calibration
 from mimic_ros.stream.manifest_v1 import ActorRecord
 from mimic_ros.stream.manifest_v2 import Details, Manifest
-from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.errors import DamagedError, MimicError
 
 T = TypeVar("T")
+_MOST_FRAMES = 64
 
 
 @dataclass(eq=False)
@@ -59,6 +61,32 @@ class MessageStream(Timed):
     def usual_shape(self) -> Shape:
         """The most frequent shape."""
         return self.shapes[int(np.bincount(self.shape_numbers).argmax())]
+
+    def __getitem__(self, rows: Integers) -> "MessageStream":
+        return dataclasses.replace(
+            self,
+            stamps=self.stamps[rows],
+            received=self.received[rows],
+            messages=self.messages[rows],
+            shape_numbers=self.shape_numbers[rows],
+            written_stamps=self.written_stamps[rows],
+        )
+
+    def by_frame(self) -> list["MessageStream"]:
+        """One stream for each frame id, in their order. A message without one goes with the usual."""
+        frames = [each.frame or self.usual_shape.frame for each in self.shapes]
+        if len(names := sorted(set(frames))) < 2:
+            return [self]
+        owners = np.searchsorted(names, frames)[self.shape_numbers]
+        if len(names) > _MOST_FRAMES:
+            raise MimicError(
+                f"{self.topic}: names over {_MOST_FRAMES} frames; list it under `exclude` in the rig"
+            )
+        return [
+            self[rows]
+            for number in range(len(names))
+            if len(rows := np.flatnonzero(owners == number))
+        ]
 
     def decoded(self, row: int, decode: Callable[[Bytes], T]) -> T:
         """One whole message."""

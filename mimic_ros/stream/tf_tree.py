@@ -52,9 +52,10 @@ class TfTree:
                         f"TF gives {link.child} two parents; {kept.frame} is used, not {link.frame}"
                     )
             elif link.child and link.frame and link.child not in self.chain(link.frame):
-                self._add(link, findings)
+                self.add(link, findings)
 
-    def _add(self, link: Series, findings: Findings) -> None:
+    def add(self, link: Series, findings: Findings) -> None:
+        """Give a frame its parent."""
         # Of a static link's messages, only the order counts.
         track = usable_track(np.arange(len(link)), link.values) if link.static else link.track()
         if not len(track):
@@ -103,7 +104,7 @@ class TfTree:
         return poses[0] if len(poses) and agree(poses, poses[0]).all() else None
 
     def lookup(self, target: str, source: str, instants: Integers) -> tuple[Floats, Flags]:
-        """EventSource-to-target poses, and which of them are known."""
+        """Source-to-target poses, and which of them are known."""
         path = self.path(target, source)
         known = np.full(len(instants), path is not None)
         ends = []

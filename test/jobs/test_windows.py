@@ -133,7 +133,7 @@ def test_fixes_keep_the_origin_of_the_whole_bag(foreign):
             foreign.add(
                 "/fix", types.FIX, at, "lidar", status=(-1 if at < first else 0, 1), **place
             )
-            foreign.add("/imu", types.IMU, at, "lidar", orientation=(0, 0, 0.6, 0.8))
+            foreign.add("/imu", types.IMU, at, "lidar", orientation=(0, 0, 0.5**0.5, 0.5**0.5))
         bag = foreign.write(f"from_{first}")
         assert cut(bag).geodetic_origin.latitude == 48 + first / 1e5
         assert uses_index(bag) == (first == 0)

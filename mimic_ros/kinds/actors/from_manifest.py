@@ -48,7 +48,7 @@ def declared_actors(context: Context, manifest: Manifest, ego: Ego) -> list[mode
         if frame.startswith("actor_") and frame not in context.streams.actors
     ]
     if strangers and stream is None:
-        context.findings.lacks_details = True
+        context.findings.needs_whole_bag = True
         context.findings.note(
             f"{counted(len(strangers), 'actor')} left out: TF has their poses, but nothing has their sizes"
         )

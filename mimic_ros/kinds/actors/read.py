@@ -1,27 +1,32 @@
 """Actors from tracked detections."""
 
+import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats, Integers
 from mimic_ros.geometry.poses import compose
-from mimic_ros.geometry.time import to_nanoseconds
-from mimic_ros.geometry.track import usable_track
+from mimic_ros.geometry.time import SECOND, to_nanoseconds
+from mimic_ros.geometry.track import pose_rows, usable_track
 from mimic_ros.kinds.actors.messages import Sighting
 from mimic_ros.rig.model import DEFAULT_TOPICS, is_topic
 from mimic_ros.ros.types import Bytes
-from mimic_ros.scene.labels import words
+from mimic_ros.scene.labels import box_type, words
 from mimic_ros.scene.model import Actor
 from mimic_ros.scene.tracked import tracked_actor
 from mimic_ros.stream.context import Context, Draft, Ego
 from mimic_ros.stream.streams import MessageStream
 from mimic_ros.stream.tf_tree import is_world_name
 from mimic_ros.util.errors import DamagedError, counted
+
+_FASTEST, _FASTEST_WALK = 70.0, 10.0  # Metres a second.
+_NEAR = 10.0  # Metres within which another class may be a second opinion of the same thing.
 
 
 class ActorDecoder(NamedTuple):
@@ -36,7 +41,7 @@ class ActorDecoder(NamedTuple):
 class _Seen:
     rows: "array[int]" = field(default_factory=lambda: array("q"))
     numbers: "array[float]" = field(default_factory=lambda: array("d"))  # A pose and a size.
-    labels: Counter[str] = field(default_factory=Counter)
+    labels: list[str] = field(default_factory=list)
 
 
 def find_actors(
@@ -90,7 +95,7 @@ def tracked_actors(
             each = seen[sighting.id]
             each.rows.append(row)
             each.numbers.extend(sighting.pose + sighting.size)
-            each.labels[sighting.label] += 1
+            each.labels.append(sys.intern(sighting.label))
     nameless = seen.pop("", _Seen())
     if not seen:
         context.findings.skip(stream.topic, "its detections have no ids, so they are not tracks")
@@ -99,7 +104,7 @@ def tracked_actors(
     actors = [
         actor
         for name, each in seen.items()
-        if (actor := _actor(context, stream, name, each, frames2world, known))
+        for actor in _actors(context, stream, _names(name, seen), each, frames2world, known)
     ]
     total = sum(
         context.count(stream.stamps[np.array(each.rows, np.int64)])
@@ -132,19 +137,45 @@ def _frames_in_world(context: Context, stream: MessageStream, ego: Ego) -> tuple
     return poses, known
 
 
-def _actor(
+def _actors(
     context: Context,
     stream: MessageStream,
-    name: str,
+    names: Iterator[str],
     seen: _Seen,
     frames2world: Floats,
     known: Flags,
-) -> Actor | None:
+) -> Iterator[Actor]:
+    """Several, where a tracker has given the id to something else after a while."""
     rows, numbers = np.array(seen.rows), np.array(seen.numbers).reshape(-1, 10)
     kept = known[rows] & (np.abs(numbers) < 1e9).all(axis=1)
     rows, numbers = rows[kept], numbers[kept]
     numbers[~numbers[:, 3:7].any(axis=1), 6] = 1  # ROS 1 leaves an unset orientation all zero.
     stamps, poses = stream.stamps[rows], compose(frames2world[rows], numbers[:, :7])
+    labels, order = np.array(seen.labels, object)[kept], pose_rows(stamps, poses)
     track = usable_track(stamps, poses)
-    label = seen.labels.most_common(1)[0][0]
-    return tracked_actor(name, label, track, numbers[:, 7:], context.zero) if len(track) else None
+    gaps = np.flatnonzero(track.dropouts) + 1
+    kinds = [box_type(_usual(labels[each])) for each in np.split(order, gaps)] if len(gaps) else []
+    distances = np.linalg.norm(track.poses[gaps, :3] - track.poses[gaps - 1, :3], axis=1)
+    speeds = distances * SECOND / (track.instants[gaps] - track.instants[gaps - 1])
+    ends = [
+        gap
+        for gap, distance, speed, (before, after) in zip(
+            gaps.tolist(), distances, speeds, pairwise(kinds), strict=True
+        )
+        if speed > (_FASTEST_WALK if before == "pedestrian" else _FASTEST)
+        or (before != after and distance > _NEAR)
+    ]
+    for start, end in pairwise([0, *ends, len(track)]) if len(track) else ():
+        own = np.sort(order[start:end]) if ends else slice(None)
+        yield tracked_actor(
+            next(names), _usual(labels[own]), track[start:end], numbers[own, 7:], context.zero
+        )
+
+
+def _usual(labels: Iterable[str]) -> str:
+    return Counter(labels).most_common(1)[0][0]
+
+
+def _names(name: str, taken: Collection[str]) -> Iterator[str]:
+    yield name
+    yield from (other for number in count(2) if (other := f"{name}_{number}") not in taken)

@@ -95,7 +95,7 @@ class CalibrationCollector(Collector):
         for row in rows[np.diff(kinds[rows], prepend=-1) != 0].tolist():
             frame, calibration = changes[kinds[row]]
             known = self.sink.streams.calibrations.setdefault(self.channel.topic, [])
-            if not known or known[-1].calibration != calibration:
+            if not known or (known[-1].frame, known[-1].calibration) != (frame, calibration):
                 stamp = cdr.read_header(records.start_of(row))[0]
                 known.append(Calibrated(stamp, records.received.item(row), frame, calibration))
 

@@ -81,11 +81,11 @@ class Cameras(SensorKind):
         assert source
         topic = source.stream.topic
         for number, part in enumerate(camera_parts(context, source, stated), 1):
-            name = binding.name if number == 1 else f"{binding.name}_{number}"
-            frame = context.frame_of(binding, part.frame)
+            own = context.part_of(binding, number, source.stream)
+            name, frame = own.name, context.frame_of(own, part.frame)
             camera2frame = in_sensor_axes(np.eye(4), stated) @ part.camera2frame
             camera = placed(
-                context, draft, replace(part.camera, name=name), binding, frame, camera2frame
+                context, draft, replace(part.camera, name=name), own, frame, camera2frame
             )
             is_offset = bool(part.camera2frame[:3, 3].any())
             if is_offset and camera.rectification and not _has_left(context, binding, part.frame):
@@ -98,8 +98,8 @@ class Cameras(SensorKind):
             )
             yield Found(
                 camera,
-                entry if number == 1 else CameraRig(),
-                binding,
+                entry if number == 1 else CameraRig(frame=entry.frame),
+                own,
                 [topic, part.info_topic or ""],
             )
 

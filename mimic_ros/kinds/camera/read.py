@@ -84,7 +84,22 @@ def _groups(
     context: Context, stream: MessageStream, topic: str | None
 ) -> dict[tuple[Shape, Calibrated | None], Integers]:
     """The rows of the images that share a size, a frame and a calibration."""
-    infos, info_numbers = _in_force(context, stream, topic)
+    infos, info_numbers = list[Calibrated | None](), np.zeros(len(stream), np.int64)
+    frames = [each.frame for each in stream.shapes]
+    changes = context.streams.calibrations.get(topic or "", [])
+    for frame in sorted(set(frames)):
+        # Two cameras on one topic each have their own CameraInfo on the other.
+        own = [each for each in changes if each.frame == frame]
+        is_shared = (
+            not own
+            and {each.frame for each in changes} & set(frames)
+            and frame
+            and not _follows(stream, frame)
+        )
+        found, numbers = _in_force(context, stream, topic, own or ([] if is_shared else changes))
+        rows = np.flatnonzero((np.array(frames) == frame)[stream.shape_numbers])
+        info_numbers[rows] = numbers[rows] + len(infos)
+        infos += found
     keys = stream.shape_numbers.astype(np.int64) * len(infos) + info_numbers
     order = np.argsort(keys, kind="stable")
     groups = defaultdict(list)
@@ -98,6 +113,14 @@ def _groups(
         else:
             context.findings.damaged(stream.topic, "is not an image", len(rows))
     return {key: distinct(*parts) for key, parts in groups.items()}
+
+
+def _follows(stream: MessageStream, frame: str) -> bool:
+    """Whether a frame's images come in one run, as when a camera is renamed."""
+    rows = np.flatnonzero(
+        np.array([each.frame == frame for each in stream.shapes])[stream.shape_numbers]
+    )
+    return not len(rows) or rows[-1] - rows[0] < len(rows)
 
 
 def declared_calibration(
@@ -134,15 +157,17 @@ def _info_topic(context: Context, stream: MessageStream, entry: CameraRig) -> st
     framed = [topic for topic in free if shape.frame and infos[topic][-1].frame == shape.frame]
     depth = len(words(usual.rpartition("/")[0]))
     alone = not any(other[:depth] == identity[:depth] for other in others)
-    choices = ([topic for topic in sibling if topic in named], named, framed, sibling * alone)
+    # A driver that rectifies may offer both, and only the raw images have the distortion.
+    rectified = is_rectified(stream.topic) if entry.rectified is None else entry.rectified
+    raw = [topic for topic in named if not rectified and any(infos[topic][-1].calibration.d)]
+    choices = (raw, [topic for topic in sibling if topic in named], named, framed, sibling * alone)
     return next((found[0] for found in choices if len(found) == 1), None)
 
 
 def _in_force(
-    context: Context, stream: MessageStream, topic: str | None
+    context: Context, stream: MessageStream, topic: str | None, changes: list[Calibrated]
 ) -> tuple[Sequence[Calibrated | None], Integers]:
     """The calibrations, and which one each image has. The first also holds for the images before it."""
-    changes = context.streams.calibrations.get(topic or "", [])
     changes = [each for each in changes if each.calibration.k[0] > 0] or changes[:1]
     first_seen: dict[Calibration, Calibrated] = {}
     for each in changes:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+from mimic_ros.geometry.time import MILLISECOND
 from mimic_ros.kinds.cloud.radar_scan import DOPPLER_NAMES
 from mimic_ros.kinds.discovery import INCLUDE_ADVICE, Candidate, Choice, word_set
 from mimic_ros.scene.labels import words
@@ -15,7 +16,8 @@ CLOUD_WORDS = word_set(
 )
 # One sensor's cloud after a filter. It is that sensor, unless a plainer topic has the same frame.
 _PROCESSED = word_set(
-    "filtered filter downsampled downsample voxel cropped deskewed undistorted compensated rectified"
+    "filtered filter downsampled downsample voxel cropped deskewed undistorted compensated rectified "
+    "corrected sync"
 )
 _STACK_OUTPUT = word_set(
     "merged concatenated fused combined global ground nonground obstacle obstacles registered "
@@ -23,6 +25,7 @@ _STACK_OUTPUT = word_set(
     "perception localization planning depth"
 )
 _VEHICLE_FRAMES = ("base_link", "base_footprint", "")
+_LONGEST_SWEEP = 200 * MILLISECOND
 _RADAR_FIELDS = {*DOPPLER_NAMES, "rcs", "vx_comp", "velocity", "speed"}
 
 
@@ -65,6 +68,7 @@ def choose_clouds(clouds: Sequence[Candidate]) -> Choice:
             not each.forced,
             _looks(each),
             -each.size,
+            "raw" not in words(each.topic),
             -len(each.shape.fields),
             each.topic,
         ),
@@ -98,7 +102,11 @@ def _same_sensor(taken: Candidate, other: Candidate) -> bool:
     if _looks(other) is _Looks.PROCESSED:
         places = [_place(each) for each in (one, two)]
         return not all(places) or places[0] == places[1]
-    return taken.first_stamp is not None and taken.first_stamp == other.first_stamp and one == two
+    if taken.first_stamp is None or other.first_stamp is None or one != two:
+        return False
+    # In a lidar's own namespace, a filter may also have restamped the cloud.
+    slack = _LONGEST_SWEEP if one and taken.shape.frame not in _VEHICLE_FRAMES else 0
+    return abs(taken.first_stamp - other.first_stamp) <= slack
 
 
 def _place(said: Sequence[str]) -> list[str]:

@@ -15,14 +15,15 @@ from mimic_ros.kinds.decoder import frame_list
 from mimic_ros.kinds.discovery import Candidate, Choice
 from mimic_ros.kinds.placement import placed, placed_as_declared
 from mimic_ros.kinds.sensor_kind import SensorKind, declared_entry, declared_frames
-from mimic_ros.rig.model import ENTRY_TYPES, is_topic
+from mimic_ros.rig.model import ENTRY_TYPES, SensorRig, is_topic
 from mimic_ros.rig.resolver import Route
 from mimic_ros.scene.edits.sensors import with_frames
 from mimic_ros.scene.model import LidarPointCloudData, RadarPointCloudData, Sensor, SensorType
-from mimic_ros.stream.context import Binding, Context, Draft, Found
+from mimic_ros.stream.context import Binding, Context, Declared, Draft, Found
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensor_feed import SensorFeed
 from mimic_ros.stream.streams import MessageStream
+from mimic_ros.util.errors import counted, listed
 
 Feeds: TypeAlias = Mapping[tuple[SensorType, str], type[CloudFeed]]  # By the rig's `message`.
 
@@ -57,32 +58,50 @@ class LidarsAndRadars(SensorKind):
         return self.feeds.get((sensor.kind, route.message), CloudFeed)(plan, sensor, route)
 
     def build(self, context: Context, binding: Binding, draft: Draft) -> Iterator[Found]:
-        stream, kind = binding.stream, binding.kind
-        if declared := binding.declared:
-            sensor = placed_as_declared(context, draft, binding, declared)
-            if stream:
-                frame_type = LidarPointCloudData if kind == "lidar" else RadarPointCloudData
-                usual, unusual, own_rgb = declared_frames(context, declared, stream, frame_type)
-                source = Clouds(
-                    self.decoders[stream.type], stream, context.origin, context.shift, own_rgb
-                )
-                sensor = with_frames(sensor, frame_list(context, source, usual, unusual))
-            entry, message = declared_entry(binding, declared), declared.route.message
-            topics = [declared.route.topic, declared.route.pose_topic]
-        else:
-            assert stream
-            decoder, frame = (
-                self.decoders[stream.type],
-                context.frame_of(binding, stream.usual_shape.frame),
+        if binding.declared:
+            yield self._declared(context, binding, binding.declared, draft)
+            return
+        assert binding.stream
+        parts, kind, decoder = (
+            binding.stream.by_frame(),
+            binding.kind,
+            self.decoders[binding.stream.type],
+        )
+        if len(parts) > 1:
+            frames = listed([each.usual_shape.frame for each in parts], 5)
+            context.findings.note(
+                f"{binding.stream.topic} has the frames {frames}, so it gives {counted(len(parts), kind)}"
             )
+        for number, stream in enumerate(parts, 1):
+            part = context.part_of(binding, number, stream)
+            frame = context.frame_of(part, stream.usual_shape.frame)
             sensor = (read_lidar if kind == "lidar" else read_radar)(context, decoder, stream)
-            sensor = placed(
-                context, draft, replace(sensor, name=binding.name), binding, frame, np.eye(4)
+            sensor = placed(context, draft, replace(sensor, name=part.name), part, frame, np.eye(4))
+            topic = (
+                stream.topic if number == 1 and decoder.message and is_topic(stream.topic) else None
             )
-            entry = ENTRY_TYPES[kind](
-                topic=stream.topic if is_topic(stream.topic) else None, frame=frame or None
+            entry = self._entry(
+                ENTRY_TYPES[kind](topic=topic, frame=frame or None), kind, decoder.message
             )
-            message, topics = decoder.message or "cloud", [stream.topic]
-        if message != "cloud" and (kind, message) in self.feeds:
-            entry = replace(entry, message=message)
-        yield Found(sensor, entry, binding, topics)
+            yield Found(sensor, entry, part, [stream.topic])
+
+    def _declared(
+        self, context: Context, binding: Binding, declared: Declared, draft: Draft
+    ) -> Found:
+        sensor, route = placed_as_declared(context, draft, binding, declared), declared.route
+        if stream := binding.stream:
+            frame_type = LidarPointCloudData if binding.kind == "lidar" else RadarPointCloudData
+            usual, unusual, own_rgb = declared_frames(context, declared, stream, frame_type)
+            source = Clouds(
+                self.decoders[stream.type], stream, context.origin, context.shift, own_rgb
+            )
+            sensor = with_frames(sensor, frame_list(context, source, usual, unusual))
+        entry = self._entry(declared_entry(binding, declared), binding.kind, route.message)
+        return Found(sensor, entry, binding, [route.topic, route.pose_topic])
+
+    def _entry(self, entry: SensorRig, kind: SensorType, message: str | None) -> SensorRig:
+        return (
+            replace(entry, message=message)
+            if message != "cloud" and (kind, message) in self.feeds
+            else entry
+        )

@@ -9,13 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Points, distinct
-from mimic_ros.geometry.time import MILLISECOND, SECOND, to_nanoseconds, to_seconds
+from mimic_ros.geometry.time import MILLISECOND, SECOND, to_nanoseconds, to_seconds, usual_step
 from mimic_ros.kinds.cloud.point_cloud2 import all_finite, unpacked_colours, unshifted_points
 from mimic_ros.kinds.decoder import Decoder, FrameSource, frame_list
 from mimic_ros.scene.edits.sensors import with_frames
 from mimic_ros.scene.lidar_intrinsics import measure_lidar
 from mimic_ros.scene.model import Lidar, LidarPointCloudData, Radar, RadarPointCloudData
-from mimic_ros.scene.point_times import find_point_time
+from mimic_ros.scene.point_times import find_point_time, time_fields
 from mimic_ros.stream.context import Context
 from mimic_ros.stream.streams import MessageStream
 from mimic_ros.util.errors import DamagedError
@@ -31,6 +31,7 @@ class Clouds(FrameSource):
     shift: int = 0
     own_rgb: Collection[int] = ()
     measures_sweeps: bool = False  # The manifest does not say when a sweep's middle was.
+    period: int = 0  # Between sweeps.
 
     def content(self, row: int) -> Points:
         points: Points = super().content(row)
@@ -48,14 +49,14 @@ class Clouds(FrameSource):
             return frame
         frame = replace(frame, height=len(content)) if content.ndim == 2 else frame
         return (
-            _with_sweep(frame, content, self._instant(row), self.origin)
+            _with_sweep(frame, content, self._instant(row), self.origin, self.period)
             if self.measures_sweeps
             else frame
         )
 
 
 def _with_sweep(
-    frame: LidarPointCloudData, points: Points, stamp: int, origin: int
+    frame: LidarPointCloudData, points: Points, stamp: int, origin: int, period: int
 ) -> LidarPointCloudData:
     # An organised cloud may also mark a beam that saw nothing with zeros.
     missing = not all_finite(points.ravel()) or (
@@ -65,17 +66,17 @@ def _with_sweep(
     # In a scene that was joined from pieces, the frame counts from another origin.
     own_origin = stamp - int(to_nanoseconds([frame.timestamp, frame.stamp_offset]).sum())
     origin = origin if abs(own_origin - origin) < MILLISECOND else own_origin
-    timestamp = float(to_seconds(stamp + mid_scan(points, stamp) - origin))
+    timestamp = float(to_seconds(stamp + mid_scan(points, stamp, period) - origin))
     offset = stamp - origin - int(to_nanoseconds(timestamp))
     return replace(
         frame, timestamp=timestamp, stamp_offset=offset / SECOND, has_missing_points=missing
     )
 
 
-def mid_scan(points: Points, stamp: int) -> int:
+def mid_scan(points: Points, stamp: int, period: int) -> int:
     """Nanoseconds from a cloud's stamp to the middle of its sweep; 0 if its points have no times."""
     flat = points.ravel()
-    time = find_point_time(flat, stamp)
+    time = find_point_time(flat, stamp, period)
     ends = time.span(flat, stamp) if time else None
     return round((ends[0] + ends[1]) / 2 * SECOND) if ends else 0
 
@@ -99,13 +100,22 @@ def first_cloud(decoder: Decoder, stream: MessageStream) -> tuple[int, Points]:
 def read_lidar(context: Context, decoder: Decoder, stream: MessageStream) -> Lidar:
     """Someone else's lidar. Until a cloud is read, the first one's timing stands in for its own."""
     first, points = first_cloud(decoder, stream)
-    stamp = stream.written_stamps.item(first)
+    stamp, period = stream.written_stamps.item(first), usual_step(np.sort(stream.stamps))
+    if (fields := time_fields(points.ravel())) and not find_point_time(
+        points.ravel(), stamp, period
+    ):
+        context.findings.note(
+            f"{stream.topic}: the unit of its field `{fields[0]}` is not clear, "
+            "so the header stamp is taken for mid-scan"
+        )
     usual = LidarPointCloudData(
-        filepath=Path(), timestamp=0, stamp_offset=-mid_scan(points, stamp) / SECOND
+        filepath=Path(), timestamp=0, stamp_offset=-mid_scan(points, stamp, period) / SECOND
     )
-    source = Clouds(decoder, stream, context.origin, context.shift, measures_sweeps=True)
+    source = Clouds(
+        decoder, stream, context.origin, context.shift, measures_sweeps=True, period=period
+    )
     lidar = Lidar(
-        id=0, name="", intrinsics=measure_lidar(points.ravel(), stamp), lidar_pcds_data=[]
+        id=0, name="", intrinsics=measure_lidar(points.ravel(), stamp, period), lidar_pcds_data=[]
     )
     return with_frames(lidar, frame_list(context, source, usual))
 

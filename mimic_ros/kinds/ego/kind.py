@@ -52,6 +52,7 @@ class EgoPoses(Kind):
             draft.held_links.add((ego.world, ego.vehicle))
         if context.request.poses:
             given = _of_the_vehicle(context, context.request.poses, ego)
+            context.findings.poses_from = "--poses"
             if len(ego.track):
                 draft.given_poses = given
             else:
@@ -88,6 +89,10 @@ def _ego(context: Context) -> Ego:
         return find_ego(context, frames, context.rig.frames.vehicle, source)
     source = source or context.chosen_topic("odometry") or ""
     ego, is_chosen = declared_ego(context, context.manifest), source or context.rig.poses.imu
+    if context.rig.poses.yaw_offset and not is_chosen and not context.request.sending:
+        raise MimicError(
+            "poses.yaw_offset: the poses of a bag of ours are not turned; set poses.source too"
+        )
     if len(ego.track) and not is_chosen:
         return ego
     if is_chosen:

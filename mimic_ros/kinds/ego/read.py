@@ -1,26 +1,27 @@
 """Finds the vehicle's frame and its poses in someone else's bag."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from mimic_ros.geometry.arrays import Floats, Integers, distinct
-from mimic_ros.geometry.poses import compose, rotate
-from mimic_ros.geometry.track import Track
+from mimic_ros.geometry.time import SECOND, usual_step
 from mimic_ros.kinds.ego.collect import POSE_TYPES
-from mimic_ros.kinds.ego.gnss import gnss_ego
+from mimic_ros.kinds.ego.evidence import Motion, Objection, weigh
+from mimic_ros.kinds.ego.frames import vehicle_frame, world_above, worlds_below
+from mimic_ros.kinds.ego.gnss import fix_motion, from_fixes
+from mimic_ros.kinds.ego.proposals import Proposal, from_tf, from_topic, stated_twists
+from mimic_ros.kinds.ego.upright import make_upright
 from mimic_ros.ros import types
+from mimic_ros.ros.transforms import TF_STATIC
 from mimic_ros.scene.labels import words
 from mimic_ros.stream.clocks import note_disorder
 from mimic_ros.stream.context import Context, Ego
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series
-from mimic_ros.stream.tf_tree import is_world_name
-from mimic_ros.util.errors import MimicError, counted, suggestion
+from mimic_ros.util.errors import MimicError, listed, suggestion
 
-_VEHICLE_NAMES = ("base_link", "base_footprint", "vehicle", "ego_vehicle", "body", "base")
 _NOT_THE_VEHICLE = {
     "goal",
     "initialpose",
@@ -32,14 +33,17 @@ _NOT_THE_VEHICLE = {
     "object",
     "marker",
     "tag",
+    "lead",
+    "leader",
 }
+_MOST_NAMED = 3
 _TRUSTED = {"kinematic", "truth", "gt", "ego", "localization", "filtered", "fused"}
 
 
 def find_ego(
     context: Context, sensor_frames: Sequence[str], vehicle: str | None, source: str
 ) -> Ego:
-    """The rig's source; else TF, odometry, a pose topic or GNSS, in that order."""
+    """The rig's source; else the first that the data bears out of TF, odometry, a pose topic and GNSS."""
     findings, imu = context.findings, context.rig.poses.imu
     if imu and not any(
         each.topic == imu and each.type == types.IMU for each in context.streams.series
@@ -66,7 +70,7 @@ def find_ego(
     elif context.rig.frames.vehicle and context.tree.edges and vehicle not in frames:
         hint = suggestion(vehicle or "", frames)
         raise MimicError(f"frames.vehicle: the bag has no frame {vehicle}; {hint}")
-    vehicle = vehicle or _vehicle_frame(context, frames, sensor_frames, chosen)
+    vehicle = vehicle or vehicle_frame(context, frames, sensor_frames, chosen)
     world, worlds = context.rig.frames.world, {*frames, *(each.frame for each in chosen)}
     has_world = vehicle in context.tree.edges or any(each.type != types.FIX for each in chosen)
     if world and world not in worlds and has_world and source != "none":
@@ -76,26 +80,136 @@ def find_ego(
             )
         if not context.request.live:
             context = _without_world(context)
-    ego = _from_tf(context, vehicle, chosen) if source in ("", "tf") else None
-    # A vehicle that only a static transform places may yet move by its odometry.
-    for series in chosen if ego is None or not ego.track.moves else ():
-        if found := (gnss_ego if series.type == types.FIX else _from_topic)(
-            context, series, vehicle
-        ):
-            ego = found if ego is None or found.track.moves else ego
-            break
-    if ego is None and source not in ("", "none"):
+    proposals = _proposals(context, vehicle, chosen, with_tf=source in ("", "tf"))
+    is_stated = bool(source) or context.rig.poses.yaw_offset is not None
+    best, rejected = _choose(
+        context, proposals, _witnesses(context, topics, vehicle), is_stated=is_stated
+    )
+    if best is None and source not in ("", "none"):
         where = f"{vehicle or 'the vehicle'} in {context.rig.frames.world or 'a world'}"
         raise MimicError(
             f"poses.source: {source} does not place {where}; check `frames` in the rig"
         )
+    for proposal, objection in rejected:
+        for topic in proposal.uses:
+            findings.skip(topic, objection.problem)
     for series in topics:
         findings.skip(
             series.topic, "not the source of the ego poses; poses.source in the rig chooses"
         )
-    if ego and ego.stream:
+    if best is None:
+        findings.missing += [_contradiction(*each) for each in rejected[:_MOST_NAMED]]
+        return Ego(vehicle=vehicle)
+    rivals = [each.topic for each in chosen if each.topic not in best.uses]
+    reasons = [
+        f"{each.motion.name} {objection.problem}" for each, objection in rejected[:_MOST_NAMED]
+    ]
+    why = (
+        "as the rig says"
+        if source
+        else f"since {'; '.join(reasons)}"
+        if reasons
+        else f"which nothing contradicts and which ranks above {listed(sorted(set(rivals)), _MOST_NAMED)}"
+        if rivals
+        else ""
+    )
+    findings.poses_from = ", ".join(filter(None, (best.motion.name, why)))
+    return _accepted(context, best)
+
+
+def _proposals(
+    context: Context, vehicle: str, topics: Sequence[Series], *, with_tf: bool
+) -> Iterator[Proposal | None]:
+    """In the order of their names' rank. Each is worked out only if it is needed."""
+    if with_tf:
+        for world in (world_above(context, vehicle, vehicle), *worlds_below(context, vehicle)):
+            yield from_tf(context, world, vehicle, topics)
+    for series in topics:
+        if series.type == types.FIX:
+            yield from from_fixes(context, series, vehicle)
+        else:
+            yield from_topic(context, series, vehicle)
+
+
+def _witnesses(context: Context, topics: Sequence[Series], vehicle: str) -> list[Motion]:
+    """Every account of the vehicle's motion, thinned out."""
+    found = []
+    for series in topics:
+        is_other = series.child and vehicle and context.tree.fixed(vehicle, series.child) is None
+        if is_other or not _NOT_THE_VEHICLE.isdisjoint(words(series.topic)):
+            continue
+        rows = slice(None, None, max(SECOND // 10 // max(usual_step(series.stamps[:1000]), 1), 1))
+        thin = dataclasses.replace(series, stamps=series.stamps[rows], values=series.values[rows])
+        if series.type == types.FIX:
+            found.append(fix_motion(thin))
+        else:
+            twists = stated_twists(thin, thin.pose_rows()) if series.child == vehicle else None
+            found.append(
+                Motion(series.topic, thin.track(), twists=None if twists is None else twists[:, :3])
+            )
+    return [each for each in found if len(each.track)]
+
+
+def _choose(
+    context: Context,
+    proposals: Iterable[Proposal | None],
+    witnesses: Sequence[Motion],
+    *,
+    is_stated: bool,
+) -> tuple[Proposal | None, list[tuple[Proposal, Objection]]]:
+    """The first that nothing speaks against, or else the least bad; and the others that were weighed."""
+    weighed: list[tuple[Proposal, Objection]] = []
+    for proposal in filter(None, proposals):
+        make_upright(context, proposal)
+        others = [each for each in witnesses if each.name != proposal.motion.name]
+        if (objection := weigh(proposal.motion, others)) is None:
+            # Another part of the bag may well contradict the proposals that this part does not.
+            context.findings.needs_whole_bag |= bool(weighed)
+            return proposal, weighed
+        weighed.append((proposal, objection))
+    context.findings.needs_whole_bag |= bool(weighed) and not is_stated
+    least = min(weighed, key=lambda each: each[1].fatal, default=None)
+    if least is None or (least[1].fatal and not is_stated):
+        return None, weighed
+    proposal, objection = least
+    if objection.fatal or objection.remedy:
+        obeyed = "; it is used since the rig says so" if objection.fatal else ""
+        proposal.notes.append(
+            "; ".join(
+                filter(
+                    None, (f"{proposal.motion.name} {objection.problem}{obeyed}", objection.remedy)
+                )
+            )
+        )
+    return proposal, [each for each in weighed if each is not least and each[1].fatal]
+
+
+def _contradiction(proposal: Proposal, objection: Objection) -> str:
+    source = (
+        next(iter(proposal.uses))
+        if proposal.ego.stream and proposal.ego.stream.type != types.TRANSFORMS
+        else "tf"
+    )
+    remedy = objection.remedy or f"`poses: {{source: {source}}}` takes it all the same"
+    return f"poses from {proposal.motion.name}, which {objection.problem}; {remedy}"
+
+
+def _accepted(context: Context, proposal: Proposal) -> Ego:
+    findings, ego = context.findings, proposal.ego
+    for topic, use in proposal.uses.items():
+        findings.take(topic, use, whole=False)
+    for note in proposal.notes:
+        findings.note(note)
+    for parent, child, pose in ego.links:
+        times = np.array([context.zero])
+        link = Series(
+            TF_STATIC.name, types.TRANSFORMS, times, times, parent, child, pose[None], static=True
+        )
+        context.streams.links.append(link)
+        context.tree.add(link, findings)
+    if ego.stream:
         note_disorder(ego.stream, findings)
-    return ego or Ego(vehicle=vehicle)
+    return ego
 
 
 def _without_world(context: Context) -> Context:
@@ -126,133 +240,4 @@ def _rank(series: Series, count: int) -> tuple[object, ...]:
         series.frame != "map",
         -count,
         series.topic,
-    )
-
-
-def _vehicle_frame(
-    context: Context, frames: Sequence[str], sensor_frames: Sequence[str], topics: Sequence[Series]
-) -> str:
-    tree, children = context.tree, [each.child for each in topics if each.child]
-
-    def reach(frame: str) -> int:
-        return sum(tree.fixed(frame, each) is not None for each in sensor_frames)
-
-    for name in _VEHICLE_NAMES:
-        if named := [
-            frame for frame in frames if frame == name or frame.endswith(("/" + name, "_base_link"))
-        ]:
-            return max(named, key=lambda frame: (reach(frame), frame == name))
-    if children:
-        return children[0]
-    mounted = [
-        frame for frame in sensor_frames if frame in tree.frames() and not is_world_name(frame)
-    ]
-    tops = [_rigid_top(context, frame) for frame in mounted]
-    if tops or sensor_frames:
-        return max(tops, key=tops.count, default="")
-    moving = sorted(
-        (
-            edge
-            for edge in tree.edges.values()
-            if not edge.link.static and not is_world_name(edge.link.child)
-        ),
-        key=lambda edge: (-len(edge.track), edge.link.child),
-    )
-    if len(moving) > 1:
-        context.findings.note(
-            f"{moving[0].link.child} is taken for the vehicle; `frames: {{vehicle: FRAME}}` chooses"
-        )
-    return moving[0].link.child if moving else ""
-
-
-def _rigid_top(context: Context, frame: str) -> str:
-    edges = context.tree.edges
-    while frame in edges and edges[frame].constant and not is_world_name(edges[frame].link.frame):
-        frame = edges[frame].link.frame
-    return frame
-
-
-def _world_above(context: Context, frame: str) -> str:
-    if context.rig.frames.world:
-        return context.rig.frames.world
-    # `earth` is centred on the planet, so its z is not up.
-    chain = [each for each in context.tree.chain(frame) if each not in ("earth", "ecef")] or [frame]
-    return next((each for each in chain if each.rpartition("/")[2] == "map"), chain[-1])
-
-
-def _from_tf(context: Context, vehicle: str, topics: Sequence[Series]) -> Ego | None:
-    tree, world = context.tree, _world_above(context, vehicle)
-    if world == vehicle or tree.path(world, vehicle) is None:
-        return None
-    edge = tree.moving_edge(world, vehicle)
-    if (
-        (edge is None or edge.constant)
-        and not is_world_name(world)
-        and not context.rig.frames.world
-    ):
-        return None  # Only a mounting, such as base_footprint to base_link.
-    instants = edge.track.instants if edge else np.array([context.zero])
-    poses, known = tree.lookup(world, vehicle, instants)
-    if lost := context.count(instants[~known]):
-        context.findings.note(
-            f"{counted(lost, 'pose')} left out, where TF from {world} to {vehicle} has a gap"
-        )
-    ego = Ego(world, vehicle, Track(instants, poses)[known], stream=edge.link if edge else None)
-    for series in topics:
-        if (
-            series.type == types.ODOMETRY
-            and series.child == vehicle
-            and len(rows := series.pose_rows())
-        ):
-            rows = rows[
-                np.searchsorted(series.stamps[rows], ego.track.instants).clip(0, len(rows) - 1)
-            ]
-            matched = series.stamps[rows] == ego.track.instants
-            if matched.any() and not context.count(ego.track.instants[~matched]):
-                ego.linear, ego.angular = _velocities(series, rows, ego.track.poses, np.zeros(3))
-                context.findings.take(series.topic, "ego velocities", whole=False)
-                break
-    return ego
-
-
-def _from_topic(context: Context, series: Series, vehicle: str) -> Ego | None:
-    tree, rows, track = context.tree, series.pose_rows(), series.track()
-    child = context.rig.poses.frame or series.child or vehicle
-    world = _world_above(context, series.frame)
-    poses, known = track.poses, np.ones(len(track), bool)
-    if world != series.frame:
-        above, known = tree.lookup(world, series.frame, track.instants)
-        poses = compose(above, poses)
-    vehicle = vehicle or child
-    offset = None if child == vehicle else tree.fixed(child, vehicle)
-    if (child != vehicle and offset is None) or not known.any():
-        missing = f"{child} to {vehicle}" if known.any() else f"{series.frame} to {world}"
-        context.findings.skip(
-            series.topic,
-            f"TF does not join {missing}; see `frames` in the rig"
-            if len(track)
-            else "holds no valid pose",
-        )
-        return None
-    if lost := context.count(distinct(series.stamps)) - context.count(track.instants[known]):
-        context.findings.note(
-            f"{series.topic}: {counted(lost, 'pose')} left out, as invalid or not placed in {world}"
-        )
-    lever = np.zeros(3) if offset is None else offset[:3]
-    velocities = _velocities(series, rows[known], poses[known], lever)
-    poses = poses if offset is None else compose(poses, offset)
-    context.findings.take(series.topic, "ego poses", whole=False)
-    tree.used.add(series)
-    return Ego(world, vehicle, Track(track.instants, poses)[known], *velocities, stream=series)
-
-
-def _velocities(
-    series: Series, rows: Integers, poses: Floats, lever: Floats
-) -> tuple[Floats | None, Floats | None]:
-    """World velocities of the point `lever` in the child frame; None if the twist was not filled."""
-    twists = series.values[rows, 7:]
-    if not twists.any() or not (np.abs(twists) < 1e6).all():
-        return None, None
-    return rotate(poses, twists[:, :3] + np.cross(twists[:, 3:], lever)), rotate(
-        poses, twists[:, 3:]
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Integers
+from mimic_ros.geometry.arrays import Flags, Integers
 from mimic_ros.geometry.poses import turn_between
 from mimic_ros.geometry.time import SECOND, format_instant, usual_step
 from mimic_ros.geometry.track import Track
@@ -17,6 +17,7 @@ _FASTEST = 120.0  # Metres a second.
 _QUICKEST_TURN = 6.0  # Radians a second.
 _HARDEST_ACCELERATION = 20.0
 _LEAST_JUMP = (0.5, 0.2)  # Metres and radians. Less is noise.
+_BLOCK = 16_384  # Steps that are judged at once, which keeps memory flat.
 
 
 def quality_faults(scene: Scene) -> Iterator[Fault]:
@@ -75,7 +76,7 @@ def _poseless(scene: Scene, sensor: Sensor, instants: Integers, ego: Track) -> s
     mount = mount_of(scene, sensor, ego)
     if not mount.in_world and (mount.fixed is None or not len(ego)):
         return None  # Reported as unknown.
-    lost = instants[~mount.to_world(instants)[1]]
+    lost = instants[~(mount.to_world(instants)[1] if mount.moves else ego.knows(instants))]
     return (
         f"has {counted(len(lost), 'frame')} without a pose, from {_at(scene, lost[0])}"
         if len(lost)
@@ -93,27 +94,46 @@ def _trajectory_faults(scene: Scene, ego: Track) -> Iterator[Fault]:
             f"the longest, of {seconds[worst]:.1f} s, follows {_at(scene, ego.instants[worst])}"
         )
         yield Fault(place, f"has {counted(int(ego.dropouts.sum()), 'dropout')}; {longest}")
-    moves = np.diff(ego.poses[:, :3], axis=0)
-    distances = np.linalg.norm(moves, axis=1)
-    jumps = distances > _LEAST_JUMP[0] + _FASTEST * seconds
-    if len(moves) > 2:
+    jumps = (
+        np.concatenate(
+            [
+                _jumps(ego[max(start - 2, 0) : start + _BLOCK + 3])[min(start, 2) :][:_BLOCK]
+                for start in range(0, len(seconds), _BLOCK)
+            ]
+        )
+        & ~ego.dropouts
+    )
+    if jumps.any():
+        before, after = ego.poses[(first := jumps.argmax()) :][:2]
+        distance, turn = np.linalg.norm(
+            [after[:3] - before[:3], turn_between(before, after)], axis=1
+        )
+        size = f"{distance:.2f} m and {turn:.2f} rad in {seconds[first]:.3f} s"
+        yield Fault(
+            place,
+            f"jumps {counted(int(jumps.sum()), 'time')}; first after {_at(scene, ego.instants[first])}, by {size}",
+        )
+
+
+def _jumps(ego: Track) -> Flags:
+    seconds, moves = np.diff(ego.instants) / SECOND, np.diff(ego.poses[:, :3], axis=0)
+    jumps: Flags = np.linalg.norm(moves, axis=1) > _LEAST_JUMP[0] + _FASTEST * seconds
+    velocities = moves / seconds[:, None]
+    if (
+        len(moves) > 2
+        and 4 * np.abs(np.diff(velocities, axis=0)).max() * seconds.max() > _LEAST_JUMP[0]
+    ):
         # Against the middle velocity of five steps, which one jump, or one outlier's two, cannot move.
-        padded = np.pad(moves / seconds[:, None], ((2, 2), (0, 0)), "reflect")
+        padded = np.pad(velocities, ((2, 2), (0, 0)), "reflect")
         expected = np.median([padded[each : each + len(moves)] for each in range(5)], axis=0)
         reach = np.convolve(seconds, np.ones(5))[2:-2]
         jumps |= (
             np.linalg.norm(moves - expected * seconds[:, None], axis=1)
             > _LEAST_JUMP[0] + _HARDEST_ACCELERATION * seconds * reach / 2
         )
-    turns = np.linalg.norm(turn_between(ego.poses[:-1], ego.poses[1:]), axis=1)
-    jumps = (jumps | (turns > _LEAST_JUMP[1] + _QUICKEST_TURN * seconds)) & ~ego.dropouts
-    if jumps.any():
-        first = jumps.argmax()
-        size = f"{distances[first]:.2f} m and {turns[first]:.2f} rad in {seconds[first]:.3f} s"
-        yield Fault(
-            place,
-            f"jumps {counted(int(jumps.sum()), 'time')}; first after {_at(scene, ego.instants[first])}, by {size}",
-        )
+    alike = np.abs(np.einsum("ij,ij->i", ego.poses[:-1, 3:], ego.poses[1:, 3:]))
+    jumps |= 2 * np.arccos(np.minimum(alike, 1)) > _LEAST_JUMP[1] + _QUICKEST_TURN * seconds
+    return jumps
 
 
 def _has_body_axes(camera: Camera) -> bool:

@@ -62,7 +62,7 @@ class SweepTimer:
     """Tells when each point of a lidar's sweeps was measured."""
 
     def __init__(self, scene: Scene, lidar: Lidar) -> None:
-        step = usual_step(scene.frame_instants(lidar))
+        self._period = step = usual_step(scene.frame_instants(lidar))
         direction = lidar.intrinsics.rotation_type if lidar.intrinsics else None
         spins = (
             direction
@@ -78,14 +78,14 @@ class SweepTimer:
         for frame, stamp in zip(frames if not self._turn else (), stamps, strict=False):
             try:
                 if (points := read_rows(frame.filepath, frame.height)).size:
-                    return find_point_time(points.ravel(), stamp) is not None
+                    return find_point_time(points.ravel(), stamp, self._period) is not None
             except DamagedError:
                 continue
         return bool(self._turn)
 
     def offsets(self, points: Points, stamp: int, stamp_offset: float) -> Floats | None:
         """Seconds after the header stamp: the points' own times, or else from their azimuths."""
-        if time := find_point_time(points, stamp):
+        if time := find_point_time(points, stamp, self._period):
             return time.offsets(points, stamp)
         if not self._turn:
             return None

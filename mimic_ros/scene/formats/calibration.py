@@ -106,6 +106,8 @@ class Calibration:
 
     def _distortion(self) -> tuple[CameraModel, DistortionParameters | None]:
         name = self.model.strip().lower()
+        if not name and any(self.d):
+            raise UnusableError("has distortion terms, but does not name their model")
         fisheye = name in _FISHEYE_NAMES
         order = FISHEYE_TERMS if fisheye else PERSPECTIVE_TERMS
         if not (fisheye or name in _PERSPECTIVE_NAMES) or any(self.d[len(order) :]):

@@ -31,7 +31,8 @@ class CompressedImageDecoder(Decoder):
     def content(self, stream: MessageStream, row: int) -> Bytes | Pixels:
         text, body = stream.decoded(row, format_and_body)
         source, _, stored = text.lower().partition(";")
-        if not source.startswith("bayer_") and "compressed rgb" not in stored:
+        is_mosaic = source.startswith("bayer_") and "mono" not in stored
+        if not is_mosaic and "compressed rgb" not in stored:
             return body
         try:
             parse_header(body)
@@ -39,7 +40,7 @@ class CompressedImageDecoder(Decoder):
         except BadImageError as error:
             raise DamagedError(str(error)) from None
         if pixels.ndim == 2:
-            return demosaic(source, pixels) if source.startswith("bayer_") else body
+            return demosaic(source, pixels) if is_mosaic else body
         return swap_red_and_blue(pixels) if "compressed rgb" in stored else body
 
 

@@ -24,6 +24,7 @@ class PointCloud2Decoder(Decoder):
     """Gives every named field as it lies in the message."""
 
     type = types.CLOUD
+    message = "cloud"
 
     def peek(self, layout: Layout, load: Load) -> Peek:
         try:
