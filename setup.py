@@ -7,6 +7,12 @@ from setuptools import find_packages, setup
 
 LINES = Path(__file__).with_name("requirements.txt").read_text().splitlines()
 LIBRARIES = [line for line in LINES if not line.startswith("#")]
+EXTRAS = {
+    "dask": ["distributed>=2023.1"],
+    "odometry": ["kiss-icp>=1.2"],
+    "packets": ["velodyne-decoder>=3.1"],
+    "video": ["av>=16"],
+}
 NODES = ("scene_player", "scene_recorder", "scene_to_bag", "bag_to_scene")
 
 setup(
@@ -26,8 +32,9 @@ setup(
     ],
     install_requires=["numpy>=1.21", "opencv-python-headless>=4.5.4", *LIBRARIES],
     extras_require={
-        "dask": ["distributed>=2023.1"],
+        **EXTRAS,
         "test": [
+            *(library for name in ("odometry", "packets", "video") for library in EXTRAS[name]),
             "distributed",
             "hypothesis",
             "jsonschema",

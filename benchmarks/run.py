@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data_sets, edits, extras, fleet, live, shapes, to_bag, to_scene
+from benchmarks import data_sets, edits, extras, fleet, live, raw_sensors, shapes, to_bag, to_scene
 from benchmarks.measure import ROUNDS
 
 SUITES = {
@@ -22,6 +22,9 @@ SUITES = {
     "shapes": shapes.run,
     "long-bag": shapes.run_long_bag,
     "extras": extras.run,
+    "packets": raw_sensors.run_packets,
+    "video": raw_sensors.run_video,
+    "odometry": raw_sensors.run_odometry,
     "fleet": fleet.run,
     "fleet-split": fleet.run_split,
     "features": shapes.run_features,

@@ -1,7 +1,7 @@
 # Every parameter of bag_to_scene, with its default. Copy this file, and pass it as params_file:=FILE.
 /**:
   ros__parameters:
-    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive or a nuScenes folder. Required.
+    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive, nuScenes or an OSI trace. Required.
     source: ""
     # the folder to make. Required.
     scene: ""
@@ -25,11 +25,11 @@
     config: ""
     # replace an output that an earlier run wrote.
     force: false
-    # png, jpeg: how to store raw images; png is lossless.
-    images: "png"
+    # png, jpeg: how to store pixels; by default, raw images as lossless png and video as jpeg.
+    images: ""
     # S: write a numbered scene for every S seconds. 0 leaves it unset.
     split: 0.0
-    # FILE: a file of ego poses, in place of the source's.
+    # FILE|lidar|gnss: ego poses in place of the source's: a file, or an estimate from the lidar or the fix.
     poses: ""
     # DIR: let the scene's paths lead anywhere under DIR.
     root: ""

@@ -1,7 +1,7 @@
 # Every parameter of scene_player, with its default. Copy this file, and pass it as params_file:=FILE.
 /**:
   ros__parameters:
-    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive or a nuScenes folder. Required.
+    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive, nuScenes or an OSI trace. Required.
     source: ""
     # sensors, localization, all: sensors only, also the vehicle's pose, or also actors and lights.
     publish: "all"

@@ -23,11 +23,11 @@
     config: ""
     # replace an output that an earlier run wrote.
     force: false
-    # png, jpeg: how to store raw images; png is lossless.
-    images: "png"
+    # png, jpeg: how to store pixels; by default, raw images as lossless png and video as jpeg.
+    images: ""
     # S: write a numbered scene for every S seconds. 0 leaves it unset.
     split: 0.0
-    # FILE: a file of ego poses, in place of the source's.
+    # FILE|lidar|gnss: ego poses in place of the source's: a file, or an estimate from the lidar or the fix.
     poses: ""
     # wait for the ~/resume or ~/start service.
     paused: false

@@ -1,7 +1,7 @@
 # Every parameter of scene_to_bag, with its default. Copy this file, and pass it as params_file:=FILE.
 /**:
   ros__parameters:
-    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive or a nuScenes folder. Required.
+    # a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive, nuScenes or an OSI trace. Required.
     source: ""
     # a rosbag2 folder to make, or one file if it ends in .mcap or .db3. Required.
     bag: ""

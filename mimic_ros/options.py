@@ -15,8 +15,11 @@ from mimic_ros.util.errors import UsageError, suggestion
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = Sequence[str] | str
 
+ESTIMATES = ("lidar", "gnss")  # What `--poses` may be in place of a file.
 _LONGEST = 2**31  # Seconds. A ROS stamp holds fewer.
-_SOURCE = "a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive or a nuScenes folder"
+_SOURCE = (
+    "a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive, nuScenes or an OSI trace"
+)
 
 
 class Option(NamedTuple):
@@ -250,8 +253,10 @@ class PlayOptions(_Force, _Paused, SendOptions):
 class StoreOptions(_Force, _Rig, EditOptions, _Extra, _Sensors, WindowOptions, _Strict):
     """Everything that shapes a scene that is written, from a bag or a live graph alike."""
 
-    images: str = _option(
-        "png", "how to store raw images; png is lossless", choices=("png", "jpeg")
+    images: str | None = _option(
+        None,
+        "how to store pixels; by default, raw images as lossless png and video as jpeg",
+        choices=("png", "jpeg"),
     )
     split: float | None = _option(
         None,
@@ -260,7 +265,11 @@ class StoreOptions(_Force, _Rig, EditOptions, _Extra, _Sensors, WindowOptions, _
         accepts=lambda value: 0.001 <= value < _LONGEST,
         remedy="give the seconds that each scene should last",
     )
-    poses: PathLike | None = _option(None, "a file of ego poses, in place of the source's", "FILE")
+    poses: PathLike | None = _option(
+        None,
+        "ego poses in place of the source's: a file, or an estimate from the lidar or the fix",
+        "FILE|lidar|gnss",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -282,6 +291,10 @@ class RecordOptions(_Paused, StoreOptions):
         super().__post_init__()
         if self.split is not None and self.split < 1:
             raise UsageError(f"--split is {self.split}; give at least 1 second for each scene")
+        if self.poses == "lidar" and self.split:
+            raise UsageError(
+                "--poses lidar would give each piece its own world; run to-scene on the recording"
+            )
         if self.start and self.split:
             raise UsageError(
                 "--start would cut every piece of --split; use --paused and the start service"

@@ -16,6 +16,7 @@ LAYERS = [
     "rig",
     "stream",
     "kinds",
+    "estimates",
     "profiles",
     "convert",
     "live",

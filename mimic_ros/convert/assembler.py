@@ -206,6 +206,7 @@ def _scene(context: Context, draft: Draft) -> model.Scene:
     return model.Scene(
         time_origin_ns=context.origin,
         time_unit=manifest.scene.time_unit if manifest else None,
+        pose_estimate=manifest.scene.pose_estimate if manifest else None,
         geodetic_origin=ego.geodetic_origin,
         traffic_lights=draft.lights,
         extra_topics=draft.extras,

@@ -1,9 +1,10 @@
 """Binds each sensor of a bag to its topic: by the user's rig, then the manifest, then discovery."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mimic_ros.convert.registry import SENSOR_KINDS, sensor_kind_of
+from mimic_ros.kinds.decoder import UndecodedError
 from mimic_ros.kinds.discovery import Choice, sensor_name, stated_topic, with_rig
 from mimic_ros.rig.model import ENTRY_TYPES, Rig, SensorRig
 from mimic_ros.rig.resolver import COMPRESSED, DETAILS, MANIFEST, rig_keys
@@ -14,13 +15,14 @@ from mimic_ros.stream.findings import REPEATED, Findings, Outcome, Verdict
 from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import Streams
 from mimic_ros.util.errors import DamagedError, MimicError, suggestion
+from mimic_ros.util.optional import missing_extra
 
 
 def bind_sensors(
     streams: Streams, request: Request, manifest: Manifest | None, findings: Findings
 ) -> list[Binding]:
     """Every sensor. Of the topics that are none, the findings say why."""
-    _decode_frames(streams, request, findings)
+    _decode_frames(streams, request, manifest.extra_topics if manifest else (), findings)
     unused = {kind: request.rig.sensors(kind) for kind in ENTRY_TYPES}
     bindings = list(_declared(streams, manifest, unused, findings)) if manifest else []
     choice = _discovered(streams, request.rig, findings)
@@ -37,14 +39,25 @@ def bind_sensors(
     return bindings
 
 
-def _decode_frames(streams: Streams, request: Request, findings: Findings) -> None:
-    """Give each sensor's stream one row for each frame."""
+def _decode_frames(
+    streams: Streams, request: Request, kept: Collection[str], findings: Findings
+) -> None:
+    """Give each sensor's stream one row for each frame. Topics that were `kept` before stay as they are."""
     for topic, stream in list(streams.by_topic.items()):
-        if kind := sensor_kind_of(stream.type):
-            if frames := kind.decoders[stream.type].frames(stream, streams, request, findings):
-                streams.by_topic[topic] = frames
-            else:
-                del streams.by_topic[topic]
+        if (kind := sensor_kind_of(stream.type)) is None or topic in kept:
+            continue
+        decoder, frames = kind.decoders[stream.type], None
+        try:
+            if decoder.extra and (remedy := missing_extra(decoder.extra)):
+                raise UndecodedError(f"its decoder is an extra; {remedy}")
+            frames = decoder.frames(stream, streams, request, findings)
+        except UndecodedError as error:
+            findings.skip(topic, str(error))
+            findings.missing.append(f"the frames of {topic}, which is kept as it is: {error}")
+        if frames:
+            streams.by_topic[topic] = frames
+        else:
+            del streams.by_topic[topic]
 
 
 def _declared(
@@ -104,7 +117,9 @@ def _discovered(streams: Streams, rig: Rig, findings: Findings) -> Choice:
             if stream.type in kind.decoders and not findings.decided(stream.topic):
                 try:
                     candidates.append(
-                        dataclasses.replace(kind.candidate(stream), count=streams.count(stream))
+                        dataclasses.replace(
+                            kind.candidate(stream, streams), count=streams.count(stream)
+                        )
                     )
                 except DamagedError as error:
                     findings.damaged(stream.topic, error, len(stream))
@@ -141,14 +156,14 @@ def _report_unbound(
 ) -> None:
     """An entry that leads to no sensor is a mistake, unless that sensor is simply not there."""
     name = place.partition(".")[2]
-    if entry.topic is None:
+    if (topic := entry.packets or entry.topic) is None:
         # `front_2` is the camera that `front` becomes where its topic changes midway.
         if name.rpartition("_")[0] not in known and not request.live:
             raise MimicError(
                 f"{place}: the bag has no such {kind}; give its `topic`, or {suggestion(name, known)}"
             )
-    elif not request.rig.excludes(entry.topic):
-        if guessed and not request.live:
-            remedy = f"{suggestion(entry.topic, guessed)}"
-            raise MimicError(f"{place}.topic: the bag has no {kind} on {entry.topic}; {remedy}")
-        findings.missing.append(f"{place}: the bag has no {kind} on {entry.topic}")
+    elif not request.rig.excludes(topic):
+        if guessed and not request.live and not findings.decided(topic):
+            remedy = f"{suggestion(topic, guessed)}"
+            raise MimicError(f"{place}.topic: the bag has no {kind} on {topic}; {remedy}")
+        findings.missing.append(f"{place}: the bag has no {kind} on {topic}")

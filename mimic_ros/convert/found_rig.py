@@ -3,7 +3,6 @@
 from msgspec.structs import asdict, replace
 
 from mimic_ros.convert.registry import VOCABULARY
-from mimic_ros.kinds.discovery import stated_topic
 from mimic_ros.rig.model import (
     CameraRig,
     Defaults,
@@ -74,7 +73,11 @@ def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
 
 def _entry(found: Found, stated: SensorRig) -> SensorRig:
     entry = overlaid(found.entry, stated)
-    if stated_topic(stated, [found.entry.topic or ""]):
+    if stated.topic and stated.topic in (
+        found.entry.packets,
+        found.entry.topic,
+        (found.entry.topic or "").removesuffix(COMPRESSED),
+    ):
         entry.topic = found.entry.topic
     elif stated.topic and isinstance(entry, CameraRig) and isinstance(stated, CameraRig):
         # Under a new name, its CameraInfo lies beside that.

@@ -137,7 +137,9 @@ def _sensor(
     if row.modality == "lidar":
         clouds = [
             model.LidarPointCloudData(
-                filepath=Computed(path, partial(_sweep, path)), timestamp=time
+                filepath=Computed(path, partial(_sweep, path)),
+                timestamp=time,
+                egomotion_compensated=True,
             )
             for path, time in frames
         ]

@@ -34,11 +34,11 @@ class Travel:
         return np.asarray(np.linalg.norm(self.velocities, axis=1))
 
 
-def measure_travel(track: Track, *, noisy: bool) -> Travel:
+def measure_travel(track: Track, *, noisy: bool, samples: int = _SAMPLES) -> Travel:
     """`noisy` is for satellite fixes, which need longer strides."""
     if len(track) < 3:
         return Travel(np.empty(0, np.int64), np.empty((0, 3)))
-    middles = np.arange(1, len(track) - 1, len(track) // _SAMPLES + 1)
+    middles = np.arange(1, len(track) - 1, len(track) // (samples + 1) + 1)
     step, noise = usual_step(track.instants[:_SAMPLES]), 0.0
     if noisy:
         before, here, after = (track.poses[middles + each, :2] for each in (-1, 0, 1))
@@ -69,7 +69,8 @@ def _strides(track: Track, middles: Integers, half: int, noise: float | None) ->
     share = (
         np.minimum(instants[middles + 1] - instants[middles], 2 * half)
         / SECOND
-        * (len(track) // _SAMPLES + 1)
+        * (len(track) - 2)
+        / len(middles)
     )
     return Travel(
         middles[kept],

@@ -16,7 +16,7 @@ from typing import Any, Literal, TypeAlias
 from mimic_ros.datasets.layouts import expand
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.workers import LocalWorkers
-from mimic_ros.options import ToBagOptions, ToSceneOptions
+from mimic_ros.options import ESTIMATES, ToBagOptions, ToSceneOptions
 from mimic_ros.util.errors import MimicError, UsageError, require_choice
 from mimic_ros.util.output import FILE_SUFFIXES, remove_abandoned, staged
 from mimic_ros.util.threads import thread_count
@@ -66,7 +66,7 @@ def convert_batch(
     folder, scene_name = Path(os.path.abspath(out)), options.pop("scene_name", None)
     checked = _OPTIONS[job](**options)
     options = {
-        name: os.path.abspath(value) if name in _PATH_OPTIONS else value
+        name: os.path.abspath(value) if name in _PATH_OPTIONS and value not in ESTIMATES else value
         for name, default, _ in checked.listed()
         if (value := getattr(checked, name)) != default
     }

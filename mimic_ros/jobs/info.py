@@ -140,7 +140,8 @@ class Description:
             topics=findings.topics(),
             missing=[*_missing(scene, self._poses, findings), *findings.missing],
             notes=[*findings.notes(), *map(str, unused_terms(scene))],
-            poses_from=findings.poses_from,
+            poses_from=findings.poses_from
+            or (f"estimated by --poses {scene.pose_estimate}" if scene.pose_estimate else ""),
             warnings=list(self._warnings.values()),
             errors=findings.errors(),
             incomplete=findings.incomplete,

@@ -162,7 +162,9 @@ def _not_in_the_scene(
     if not by_recorder:
         lossy = (each for each in options.listed() if each[0] in _LOSSY_OPTIONS)
         lacking += [
-            str(option.flag) for name, default, option in lossy if getattr(options, name) != default
+            str(option.flag)
+            for name, default, option in lossy
+            if getattr(options, name) not in (default, "png")
         ]
     return lacking
 

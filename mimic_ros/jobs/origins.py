@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from mimic_ros.convert.registry import load_rig
-from mimic_ros.options import PathLike
+from mimic_ros.options import ESTIMATES, PathLike
 from mimic_ros.util.errors import reading
 
 
@@ -53,7 +53,11 @@ def settings_digest(config: PathLike | None, poses: PathLike | None) -> str:
     loaded = load_rig(config)
     cameras = [*loaded.rig.cameras.values(), loaded.rig.defaults.camera]
     digest = hashlib.sha256(repr(loaded.rig).encode())
-    for file in (poses, *(camera and camera.calibration for camera in cameras)):
+    for file in (
+        None if poses in ESTIMATES else poses,
+        *(each.metadata for each in loaded.rig.lidars.values()),
+        *(camera and camera.calibration for camera in cameras),
+    ):
         if file:
             with reading(file):
                 digest.update(Path(file).read_bytes())

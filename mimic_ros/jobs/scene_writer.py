@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from mimic_ros.geometry.time import to_nanoseconds
 from mimic_ros.jobs.cutting import cut
 from mimic_ros.jobs.editing import edited
+from mimic_ros.jobs.given_poses import needs_the_scene
 from mimic_ros.jobs.info import Description, SourceInfo
 from mimic_ros.jobs.opened import Opened
 from mimic_ros.jobs.progress import Progress
@@ -58,9 +59,7 @@ def write_scenes(
     place: GeodeticOrigin | None = None,
 ) -> tuple[SceneSummary, Findings]:
     """`place` is the geodetic origin, unless the rig states one."""
-    asked = Reading(
-        options, options, options.poses, lossy=options.images == "jpeg", geodetic_origin=place
-    )
+    asked = Reading(options, options, options.poses, images=options.images, geodetic_origin=place)
     inputs = [Path(each) for each in (source, options.poses) if isinstance(each, str | os.PathLike)]
     # Entered first, so that a destination in the way is named before a long read.
     with staged(path, force=options.force, objection=why_not_scenes, sources=inputs) as draft:
@@ -79,7 +78,7 @@ def write_scenes(
 def _in_parts(source: object, asked: Reading, writer: "_Writer") -> "_Writer | None":
     """Split a long bag a few pieces at a time, so that memory does not grow with its length."""
     split = writer.options.split
-    bag = bag_source(source, asked) if split else None
+    bag = bag_source(source, asked) if split and not needs_the_scene(writer.options.poses) else None
     parts = bag.parts(offsets_of(asked.window), int(to_nanoseconds(split or 0))) if bag else []
     if not (bag and parts):
         return None

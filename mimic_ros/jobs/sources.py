@@ -12,11 +12,12 @@ from mimic_ros.bag.files import JOURNAL_FILE, bag_files
 from mimic_ros.convert.registry import load_rig
 from mimic_ros.datasets.layouts import kitti_drives, table_folders
 from mimic_ros.geometry.track import Track
+from mimic_ros.jobs.given_poses import needs_the_scene, with_given_poses
 from mimic_ros.jobs.opened import Opened
 from mimic_ros.jobs.overriding import with_rig_applied
 from mimic_ros.jobs.pieces import has_journal, piece_folders
 from mimic_ros.jobs.read_bag import BagSource, NothingToConvertError
-from mimic_ros.options import PathLike, SourceOptions, WindowOptions, split_names
+from mimic_ros.options import ESTIMATES, PathLike, SourceOptions, WindowOptions, split_names
 from mimic_ros.rig.model import ENTRY_TYPES, Defaults, LoadedRig, read_patterns
 from mimic_ros.rig.resolver import rig_entries, rig_keys
 from mimic_ros.scene.checks.units import in_seconds
@@ -48,8 +49,8 @@ class Reading(NamedTuple):
 
     options: SourceOptions
     window: WindowOptions = WindowOptions()  # A long bag is then read only near it.
-    poses: PathLike | None = None
-    lossy: bool = False
+    poses: PathLike | Track | None = None
+    images: str | None = None
     sending: bool = False
     may_be_empty: bool = False
     brief: bool = False  # Extra topics are only described.
@@ -63,19 +64,48 @@ class Reading(NamedTuple):
 
     def track(self) -> Track | None:
         """The poses that replace the source's."""
-        return None if self.poses is None else read_poses(Path(self.poses))
+        return (
+            self.poses
+            if self.poses is None or isinstance(self.poses, Track)
+            else read_poses(Path(self.poses))
+        )
 
 
 def open_source(source: object, asked: Reading) -> Opened:
     """The scene that a path stands for, or that an object with MIMIC's attribute names is."""
+    if asked.poses is None or isinstance(asked.poses, Track) or not needs_the_scene(asked.poses):
+        return _open(source, asked)
+    # A file has a pose for each sweep of the whole source.
+    window = asked.window if asked.poses in ESTIMATES else WindowOptions()
+    opened = with_given_poses(
+        _open(source, asked._replace(poses=None, window=window)), asked.poses, window
+    )
+    if opened.findings.unplaced_boxes:  # With poses, they now become actors.
+        first, scene = opened.findings, opened.scene
+        opened = _open(source, asked._replace(poses=scene.track(scene.ego_vehicle.trajectory)))
+        opened.scene.pose_estimate, opened.scene.geodetic_origin = (
+            scene.pose_estimate,
+            scene.geodetic_origin,
+        )
+        opened.findings.poses_from = first.poses_from
+        for note in first.notes():
+            opened.findings.note(note)
+    return opened
+
+
+def _open(source: object, asked: Reading) -> Opened:
     if not isinstance(source, str | os.PathLike):
         return with_rig_applied(Opened(as_scene(source), asked.rig(), "scene"), asked.track(), None)
     path, name = Path(source), os.fspath(source)
     if bag := bag_source(source, asked):
         opened = (asked.window.is_window and bag.window(offsets_of(asked.window))) or bag.whole()
-        if opened.empty and not asked.may_be_empty:
+        is_trace = path.is_file() and any(
+            each.type.startswith("osi3.") for each in opened.findings.channels
+        )
+        if opened.empty and not (is_trace or asked.may_be_empty):
             raise NothingToConvertError(opened)
-        return opened
+        if not (opened.empty and is_trace):
+            return opened
     rig, findings = asked.rig(), Findings()
     if is_scene(path):
         scene, file = load_scene(path, root=asked.options.root), scene_file(path)
@@ -96,7 +126,11 @@ def bag_source(source: object, asked: Reading) -> BagSource | None:
     if not isinstance(source, str | os.PathLike) or is_scene(path := Path(source)):
         return None
     with reading(path):
-        files = [] if table_folders(path) or kitti_drives(path) else bag_files(path)
+        files = (
+            []
+            if path.suffix.lower() == ".osi" or table_folders(path) or kitti_drives(path)
+            else bag_files(path)
+        )
     return _bag(path, files, asked) if files else None
 
 
@@ -108,7 +142,7 @@ def _bag(path: Path, files: Sequence[Path], asked: Reading) -> BagSource:
         Request(
             rig.rig,
             asked.track(),
-            asked.lossy,
+            asked.images,
             asked.sending,
             read_patterns(split_names(getattr(asked.options, "extra", None))),
             asked.brief,
@@ -189,6 +223,10 @@ def read_source(source: PathLike, **options: Any) -> Scene:
 
 
 def _data_set(path: Path, scene_name: str | None, note: Callable[[str], object]) -> Scene | None:
+    if path.is_file() and path.suffix.lower() != ".json":
+        from mimic_ros.datasets.osi_trace import read_osi
+
+        return read_osi(path)
     if table_folders(path):
         from mimic_ros.datasets.nuscenes import read_nuscenes
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.ros.layout import Layout
+from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.frame_list import FrameList
 from mimic_ros.scene.model import Frame
 from mimic_ros.scene.payload import Payload
@@ -21,12 +22,20 @@ from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import MessageStream, Streams
 
 
+class UndecodedError(Exception):
+    """A stream whose frames cannot be had. The message gives the cause and the remedy."""
+
+
 class Decoder(ABC):
     """One message type. It must be picklable, since payloads refer to it."""
 
     type: str
     message: str | None = None  # The rig's `message` that sends frames as this type again.
     slow = False  # Whether `content` is worth a thread.
+    # Whether its messages hold more than their frames do, or are far smaller. They are then kept too.
+    is_encoded = False
+    extra: str | None = None  # The package's extra that it needs.
+    intrinsics: Any = None  # What the encoding alone tells of the sensor.
 
     @abstractmethod
     def peek(self, layout: Layout, load: Load) -> Peek:
@@ -37,6 +46,14 @@ class Decoder(ABC):
     ) -> MessageStream | None:
         """The stream with one row for each frame, which may span many messages; None if it has none."""
         return stream
+
+    def lead_in(self, data: Bytes) -> float:
+        """For how many seconds the messages before this one may be needed to decode it."""
+        return 0.0
+
+    def rank(self, stream: MessageStream, row: int) -> int:
+        """As `Payload.rank`."""
+        return int(stream.messages.addresses.item(row))
 
     @abstractmethod
     def content(self, stream: MessageStream, row: int) -> Any:
@@ -76,7 +93,7 @@ class BagFrame(Payload):
 
     @property
     def rank(self) -> int:
-        return int(self._source.stream.messages.addresses.item(self._row))
+        return self._source.decoder.rank(self._source.stream, self._row)
 
     @property
     def slow(self) -> bool:

@@ -1,6 +1,7 @@
 """What the rules share that tell sensors from the topics that are made from them."""
 
 import dataclasses
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -36,6 +37,8 @@ class Candidate:
     size: int = 0  # Of a usual frame, in points.
     forced: bool = False  # To be taken, whatever it looks like.
     stated_type: SensorType | None = None
+    is_encoded: bool = False  # As its decoder is.
+    is_calibrated: bool = False
 
 
 def with_rig(candidates: Sequence[Candidate], rig: Rig) -> list[Candidate]:
@@ -57,14 +60,33 @@ def with_rig(candidates: Sequence[Candidate], rig: Rig) -> list[Candidate]:
 
 
 def stated_topic(entry: SensorRig, topics: Collection[str]) -> str | None:
-    """The one that a rig entry stands for: its `topic` or, as in image_transport, the compressed form."""
+    """The one that a rig entry stands for: its `packets`, its `topic`, or that topic's compressed form."""
     return next(
-        (each for each in (entry.topic, f"{entry.topic}{COMPRESSED}") if each in topics), None
+        (
+            each
+            for each in (entry.packets, entry.topic, f"{entry.topic}{COMPRESSED}")
+            if each in topics
+        ),
+        None,
+    )
+
+
+def without_transport(topic: str) -> str:
+    """The base topic of one of image_transport's forms."""
+    return re.sub(r"(?<=.)/(compressed|ffmpeg|foxglove|video|h26[45]|hevc|av1)$", "", topic)
+
+
+def stated_entry(rig: Rig, kind: SensorType, topic: str, generic: Collection[str]) -> SensorRig:
+    """What the rig says of a topic that is not bound to a sensor yet."""
+    entries = rig.sensors(kind)
+    named = (entry for entry in entries.values() if stated_topic(entry, [topic]))
+    return (
+        next(named, None) or entries.get(sensor_name(topic, kind, generic)) or ENTRY_TYPES[kind]()
     )
 
 
 def sensor_name(topic: str, kind: SensorType, generic: Collection[str]) -> str:
     """A short name, such as `front` for /sensing/camera/front/image_raw."""
-    *spaces, leaf = topic.removesuffix(COMPRESSED).strip("/").split("/")
+    *spaces, leaf = without_transport(topic).strip("/").split("/")
     parts = [*spaces, "_".join(part for part in leaf.split("_") if part.lower() not in generic)]
     return "_".join(part for part in parts if part and part.lower() not in _FILLER_WORDS) or kind

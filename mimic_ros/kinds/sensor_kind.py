@@ -12,7 +12,7 @@ from mimic_ros.geometry.time import SECOND
 from mimic_ros.kinds.decoder import Decoder
 from mimic_ros.kinds.discovery import Candidate, Choice
 from mimic_ros.kinds.interface import Kind, MakeCollector
-from mimic_ros.rig.model import ENTRY_TYPES, SensorRig
+from mimic_ros.rig.model import ENTRY_TYPES, SensorRig, is_topic
 from mimic_ros.rig.resolver import DETAILS, Route
 from mimic_ros.ros.transforms import link
 from mimic_ros.scene.model import Frame, Sensor, SensorType
@@ -23,7 +23,7 @@ from mimic_ros.stream.manifest import checked
 from mimic_ros.stream.outgoing import Order, Outgoing
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensor_feed import SensorFeed
-from mimic_ros.stream.streams import MessageStream
+from mimic_ros.stream.streams import MessageStream, Streams
 from mimic_ros.util.errors import DamagedError
 
 
@@ -41,8 +41,13 @@ class SensorKind(Kind, ABC):
             kind: partial(StartCollector, decoder.peek) for kind, decoder in self.decoders.items()
         }
 
+    def decoder_of(self, stream: MessageStream) -> Decoder:
+        """What gives a stream's frames."""
+        decoder: Decoder = stream.decoder or self.decoders[stream.type]
+        return decoder
+
     @abstractmethod
-    def candidate(self, stream: MessageStream) -> Candidate:
+    def candidate(self, stream: MessageStream, streams: Streams) -> Candidate:
         """What a stream is judged by. Raises `DamagedError` if none of it can be read."""
 
     @abstractmethod
@@ -62,7 +67,10 @@ class SensorKind(Kind, ABC):
             if binding.kind not in self.sensor_types:
                 continue
             if binding.stream:
-                context.findings.take(binding.stream.topic, f"{binding.kind} {binding.name}")
+                whole = not self.decoder_of(binding.stream).is_encoded
+                context.findings.take(
+                    binding.stream.topic, f"{binding.kind} {binding.name}", whole=whole
+                )
             for found in self.build(context, binding, draft):
                 trajectory, declared = found.sensor.trajectory, binding.declared
                 if (
@@ -125,3 +133,8 @@ def declared_entry(binding: Binding, declared: Declared) -> SensorRig:
     return ENTRY_TYPES[binding.kind](
         topic=route.topic, frame=route.frame, pose_topic=pose_topic, rigid=route.rigid or None
     )
+
+
+def decoded_topic(context: Context, name: str) -> str | None:
+    """A name for the frames that were decoded from packets, unless the bag has it already."""
+    return name if is_topic(name) and not context.streams.has(name) else None

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from mimic_ros.bag.channels import PEEK_SIZE, Need
 from mimic_ros.bag.files import JOURNAL_FILE, NEIGHBOURS
 from mimic_ros.bag.writer import BagFormat, BagWriter
-from mimic_ros.convert.registry import need_of
+from mimic_ros.convert.registry import need_of, sensor_kind_of
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.rig.resolver import DETAILS
 from mimic_ros.ros import types
@@ -77,6 +77,7 @@ class Journal:
         self._pieces: list[_Piece] = []
         self._constants: dict[Topic, deque[_Entry]] = {}
         self._recent: dict[Topic, deque[_Entry]] = {}
+        self._kept_for: dict[Topic, float] = {}
         self._thread = Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -144,12 +145,22 @@ class Journal:
             for old in [each for each in kept if many and _links(each.data) == _links(entry.data)]:
                 kept.remove(old)
             kept.append(entry)
-        elif not is_frame:
+        elif seconds := self._seconds_kept(entry):
             recent = self._recent.setdefault(entry.topic, deque())
             recent.append(entry)
-            seconds = _DETAILS_KEPT if entry.topic.name == DETAILS else _OVERLAP
             while len(recent) > 2 and entry.time - recent[0].time > seconds * SECOND:
                 recent.popleft()
+
+    def _seconds_kept(self, entry: _Entry) -> float:
+        """How far back the next piece needs a topic's messages."""
+        topic = entry.topic
+        if topic not in self._kept_for:
+            kind = sensor_kind_of(topic.type)
+            usual = (
+                _DETAILS_KEPT if topic.name == DETAILS else 0.0 if _is_frame(topic) else _OVERLAP
+            )
+            self._kept_for[topic] = kind.decoders[topic.type].lead_in(entry.data) if kind else usual
+        return self._kept_for[topic]
 
     def _switch(self, begin: _Begin | None) -> None:
         for piece in self._pieces:

@@ -21,6 +21,7 @@ from mimic_ros.stream.findings import (
     NOISE,
     REPEATED,
     UNSELECTED,
+    VIDEO,
     Outcome,
     Verdict,
 )
@@ -171,8 +172,9 @@ class TopicChoice(Generic[T]):
     def _verdict_on(
         self, topic: str, kind: SensorKind, result: SensorType | Verdict
     ) -> Verdict | None:
+        result = "camera" if result == VIDEO else result  # Its size shows only once it is decoded.
         if isinstance(result, Verdict):
-            # A depth image or a video is still a sensor's data, which the scene keeps as it is.
+            # A depth image is still a sensor's data, which the scene keeps as it is.
             return (
                 result
                 if result.outcome is Outcome.DERIVED
@@ -196,7 +198,7 @@ def _candidate(topic: str, kind: str, data: bytes) -> Candidate:
         peek = sensor_kind.decoders[kind].peek(Layout(data), lambda: data)
     except (DamagedError, struct.error):
         return Candidate(topic, kind)
-    return Candidate(topic, kind, peek.shape)
+    return Candidate(topic, kind, peek.shape, is_encoded=sensor_kind.decoders[kind].is_encoded)
 
 
 def _declared(

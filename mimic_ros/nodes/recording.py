@@ -13,6 +13,7 @@ from typing import Any
 
 from mimic_ros.convert.registry import load_rig
 from mimic_ros.jobs.converter import Converter
+from mimic_ros.jobs.given_poses import needs_the_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
 from mimic_ros.jobs.pieces import journal_folders
 from mimic_ros.kinds.extras.roles import is_measured
@@ -38,7 +39,7 @@ def record(
 ) -> bool:
     """Record into `scene`, and say whether all of it became a scene."""
     rig = load_rig(options.config).rig
-    if options.poses:
+    if options.poses and not needs_the_scene(options.poses):
         read_poses(Path(options.poses))
     folder = _folder_for(scene, options.force)
     converter = Converter(options.conversion(), reporter.say)

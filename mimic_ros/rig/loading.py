@@ -56,9 +56,15 @@ def read_rig(config: PathLike | None, vocabulary: Vocabulary) -> LoadedRig:
         raise FaultsError(path, faults)
     for camera in (*rig.cameras.values(), rig.defaults.camera):
         if camera and camera.calibration:
-            written = str(camera.calibration).removeprefix("file:").replace("\\", "/")
-            camera.calibration = (path.parent / os.path.expanduser(written)).absolute()
+            camera.calibration = _beside(path, camera.calibration)
+    for lidar in rig.lidars.values():
+        lidar.metadata = lidar.metadata and _beside(path, lidar.metadata)
     return LoadedRig(rig, path)
+
+
+def _beside(rig: Path, file: Path) -> Path:
+    written = str(file).removeprefix("file:").replace("\\", "/")
+    return (rig.parent / os.path.expanduser(written)).absolute()
 
 
 def _unknown_keys(

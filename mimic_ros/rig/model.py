@@ -136,6 +136,7 @@ class SensorRig(Struct, kw_only=True):
     """What the rig says of one sensor."""
 
     topic: TopicName | None = None
+    packets: TopicName | None = None  # Of a bag: the lidar packets or the video to decode.
     frame: FrameName | None = None
     pose_topic: TopicName | None = None
     rigid: bool | None = None
@@ -160,6 +161,8 @@ class LidarRig(SensorRig, kw_only=True):
     """What the rig says of one lidar."""
 
     message: str | None = None
+    metadata: Path | None = None  # For its packets: Ouster's JSON, or Velodyne's calibration.
+    model: str | None = None  # Of a Velodyne whose packets do not say.
     intensity_scale: Positive | None = None
     intrinsics: LidarIntrinsics | None = None
     min_cut_off_range: Size | None = None

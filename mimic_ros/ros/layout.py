@@ -3,6 +3,9 @@
 import struct
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Bytes
 
@@ -49,3 +52,15 @@ class Layout:
     def header(self) -> tuple[int, str]:
         """The offset of a header's stamp, and its frame."""
         return self.field(cdr.TIME.size, 4), self.text().lstrip("/")
+
+
+def array_in(
+    data: Bytes, length_at: int, start: int, dtype: np.dtype[Any], stride: int
+) -> NDArray[Any]:
+    """A view of a sequence of messages that all have one size."""
+    (count,) = cdr.LENGTH.unpack_from(data, length_at)
+    if not count:
+        return np.empty(0, dtype)
+    if start + (count - 1) * stride + dtype.itemsize > len(data):
+        raise struct.error("the message ends early")
+    return np.ndarray((count,), dtype, data, start, (stride,))

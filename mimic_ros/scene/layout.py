@@ -43,7 +43,7 @@ def lay_out(
     index of its sensor.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    tasks = sorted(_tasks(scene, folder), key=lambda task: getattr(task.frame.filepath, "rank", 0))
+    tasks = sorted(_tasks(scene, folder), key=_rank)
     stored: list[list[tuple[float, int, str, Frame]]] = [[] for _ in scene.sensors]
     for task, result in zip(tasks, _stored(tasks), strict=True):
         if not isinstance(result, DamagedError):
@@ -67,6 +67,10 @@ def lay_out(
     return result_scene
 
 
+def _rank(task: _Task) -> int:
+    return getattr(task.frame.filepath, "rank", 0)
+
+
 def _tasks(scene: Scene, folder: Path) -> Iterator[_Task]:
     for number, (sensor, token) in enumerate(zip(scene.sensors, sensor_tokens(scene), strict=True)):
         parent = folder / f"{sensor.kind}s" / token
@@ -85,7 +89,7 @@ def _stored(tasks: Sequence[_Task]) -> Iterator[Frame | DamagedError]:
         result, size = _store(task)
         done, surplus = done + 1, max(surplus + size - _WORTH_A_THREAD, 0)
         yield result
-    yield from batched_map(lambda task: _store(task)[0], tasks[done:])
+    yield from batched_map(lambda task: _store(task)[0], tasks[done:], _rank)
 
 
 def _store(task: _Task) -> tuple[Frame | DamagedError, int]:

@@ -20,7 +20,7 @@ from mimic_ros.util.structs import UnfitError, path_from, text
 
 FORMAT_VERSION = 2  # The newest that is read. A scene is written in the oldest that can hold it.
 # Keys that stand in a file only where they are set, so that other scenes open in older releases.
-KEYS_LEFT_OUT_WHEN_NULL = ("time_unit", "extra_topics", "rectification")
+KEYS_LEFT_OUT_WHEN_NULL = ("time_unit", "extra_topics", "rectification", "pose_estimate")
 
 
 def _array(read: Callable[[object], Floats], *shape: int | None) -> Meta:
@@ -314,6 +314,7 @@ class Scene(_Part, kw_only=True, eq=False):
     time_origin_ns: Annotated[int, Meta(ge=-(2**62), le=2**62)] = 0
     time_unit: Literal["seconds"] | None = None
     geodetic_origin: GeodeticOrigin | None = None
+    pose_estimate: Literal["lidar", "gnss"] | None = None  # Where the poses were not recorded.
     traffic_lights: File | None = None
     extra_topics: File | None = None
     ego_vehicle: EgoVehicle
@@ -329,7 +330,7 @@ class Scene(_Part, kw_only=True, eq=False):
     def needed_version(self) -> int:
         """The oldest format version that has all the keys that it uses."""
         rectifies = any(camera.rectification for camera in self.ego_vehicle.sensors.cameras)
-        return 2 if self.extra_topics or rectifies else 1
+        return 2 if self.extra_topics or self.pose_estimate or rectifies else 1
 
     @property
     def frame_count(self) -> int:
@@ -360,6 +361,12 @@ def trajectory_of(
         linear_velocity=linear,
         angular_velocity=angular,
     )
+
+
+def origin_at(place: Floats) -> GeodeticOrigin:
+    """From a latitude, a longitude and an altitude."""
+    latitude, longitude, altitude = place.tolist()
+    return GeodeticOrigin(latitude=latitude, longitude=longitude, altitude=altitude)
 
 
 def frames_of(sensor: Sensor) -> Sequence[Frame]:

@@ -30,7 +30,7 @@ class Payload(ABC):
 
     @property
     def rank(self) -> int:
-        """Making contents in rising rank reads their source from front to back."""
+        """Making contents in rising rank reads their source from front to back. Equal ones share work."""
         return 0
 
     @property

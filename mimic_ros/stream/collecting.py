@@ -134,7 +134,7 @@ class Body(NamedTuple):
     item_size: int = 1
     least: int = 0
     factors_at: tuple[int, ...] = ()  # Fields of uint32 that multiply `least`.
-    trailing: int = 0  # Bytes that follow it.
+    trailing: int = 0  # Bytes that follow it; negative where its last element lacks padding.
 
 
 class Peek(NamedTuple):
@@ -143,6 +143,7 @@ class Peek(NamedTuple):
     shape: Shape
     stamp_at: int | None = None
     body: Body | None = None
+    marks_at: tuple[int, ...] = ()  # Offsets of 8 bytes each, to note as the stream's `marks`.
 
 
 def peek_header(layout: Layout, _: Load) -> Peek:
@@ -162,13 +163,22 @@ class StartCollector(Collector):
         self._columns = [
             Column(each) for each in (np.int64, np.int64, np.int64, np.uint32, np.uint32)
         ]
+        self._marks = Column(np.int64)
 
     def add(self, records: Records) -> None:
         stamps, shapes = records.received.copy(), np.full(len(records), -1)
+        marks = None
         for peek, rows in self.by_layout(records, self._peek):
             alike = records if len(rows) == len(records) else records[rows]
             if peek.stamp_at is not None:
                 stamps[rows] = stamps_at(alike, peek.stamp_at)
+            if peek.marks_at:
+                marks = (
+                    np.zeros((len(records), len(peek.marks_at)), np.int64)
+                    if marks is None
+                    else marks
+                )
+                marks[rows] = alike.field(np.array(peek.marks_at), "<i8")
             rows = rows[self._whole(alike, peek.body)] if peek.body else rows
             if len(rows):
                 shapes[rows] = self._shapes.setdefault(peek.shape, len(self._shapes))
@@ -177,6 +187,8 @@ class StartCollector(Collector):
         values = (stamps, records.received, records.addresses, records.stored_sizes, shapes)
         for column, each in zip(self._columns, values, strict=True):
             column.add(each[rows])
+        if marks is not None:
+            self._marks.add(marks[rows])
 
     def _whole(self, records: Records, body: Body) -> Flags:
         claimed = records.field(body.length_at, "<u4").astype(np.int64) * body.item_size
@@ -211,6 +223,7 @@ class StartCollector(Collector):
                 shapes=list(self._shapes),
                 shape_numbers=shapes.astype(np.min_scalar_type(len(self._shapes))),
                 written_stamps=stamps,
+                marks=marks.reshape(len(stamps), -1) if len(marks := self._marks.array()) else None,
             )
 
 

@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
     rig: Rig
     poses: Track | None = None  # In place of the bag's own.
-    lossy: bool = False  # Whether raw images may become JPEG.
+    images: str | None = None  # How to store pixels.
     sending: bool = False  # A name in the rig that the bag lacks is then one to send under.
     extra: Sequence[str] = ()  # Patterns of topics to keep, besides the rig's.
     brief: bool = (

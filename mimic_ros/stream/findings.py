@@ -39,6 +39,7 @@ UNSELECTED = Verdict(Outcome.EXCLUDED, "not among --sensors")
 REPEATED = Verdict(Outcome.REPEATED, "derived from other topics")
 NOISE = Verdict(Outcome.DERIVED, "logs, a clock, markers or debug output")
 VIDEO = Verdict(Outcome.UNUSED, "a video stream")
+PACKETS = Verdict(Outcome.UNUSED, "packets that only their own driver decodes")
 _IN_THE_SCENE = (Outcome.TAKEN, Outcome.USED)
 
 
@@ -63,6 +64,8 @@ class Findings:
         self.incomplete = False  # The bag ends early, or lacks files.
         self.damaged_parts = False
         self.needs_whole_bag = False  # The part that was read is not enough to decide by.
+        self.contradictions: list[str] = []  # The lines of `missing` that other poses would settle.
+        self.unplaced_boxes = False  # Tracks that only lack ego poses to become actors.
         self.poses_from = ""  # The source of the ego poses, and why where it had a rival.
         self.failures: list[Fault] = []
         self.read: Counter[str] = Counter()  # How many messages of each topic were looked at.
@@ -232,6 +235,6 @@ def unread_verdict(topic: str, kind: str) -> Verdict:
     words = f"{topic} {kind}".lower()
     if "ffmpeg" in words or "video" in words or "theora" in words:
         return VIDEO
-    if "packet" in words or "velodynescan" in words or "livox" in kind:
-        return Verdict(Outcome.UNUSED, "a driver's own format")
+    if "packet" in words or "pandarscan" in words or "rslidarscan" in words:
+        return PACKETS
     return Verdict(Outcome.UNUSED, "MIMIC has no place for it")

@@ -89,6 +89,8 @@ def _in_oldest_version(manifest: Manifest) -> dict[str, Any]:
         "format_version": manifest.scene.needed_version
     }
     del scene["extra_topics"]
+    if not scene["pose_estimate"]:
+        del scene["pose_estimate"]
     cameras = [without_unset(asdict(each)) for each in manifest.scene.ego_vehicle.sensors.cameras]
     vehicle = manifest.scene.ego_vehicle
     scene["ego_vehicle"] = asdict(vehicle) | {

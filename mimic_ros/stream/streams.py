@@ -56,6 +56,8 @@ class MessageStream(Timed):
     shapes: list[Shape]  # Each distinct one.
     shape_numbers: NDArray[Any]  # For each message.
     written_stamps: Integers  # As in the messages, whatever becomes of `stamps`.
+    marks: Integers | None = None  # Numbers for each row, whose meaning its decoder knows.
+    decoder: Any = None  # Where it takes one that has learnt about this stream.
 
     @cached_property
     def usual_shape(self) -> Shape:
@@ -70,6 +72,7 @@ class MessageStream(Timed):
             messages=self.messages[rows],
             shape_numbers=self.shape_numbers[rows],
             written_stamps=self.written_stamps[rows],
+            marks=None if self.marks is None else self.marks[rows],
         )
 
     def by_frame(self) -> list["MessageStream"]:

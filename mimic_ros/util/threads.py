@@ -34,9 +34,23 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None
         pool.shutdown(cancel_futures=True)
 
 
-def batched_map(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """`ordered_map` for many items with small results, where handing over each would cost most."""
+def batched_map(
+    work: Callable[[T], R], items: Sequence[T], group: Callable[[T], int] = lambda _: 0
+) -> Iterator[R]:
+    """`ordered_map` for many items with small results, where handing over each would cost most.
+
+    Neighbours with the same `group`, other than 0, stay on one thread.
+    """
     count = min(len(items) // 32 + 1, 32)  # Leaves enough batches to keep all threads busy.
-    batches = (items[start : start + count] for start in range(0, len(items), count))
-    for results in ordered_map(lambda batch: list(map(work, batch)), batches):
+
+    def batches() -> Iterator[Sequence[T]]:
+        start = 0
+        while start < len(items):
+            end = start + count
+            while end < len(items) and 0 != group(items[end]) == group(items[end - 1]):
+                end += 1
+            yield items[start:end]
+            start = end
+
+    for results in ordered_map(lambda batch: list(map(work, batch)), batches()):
         yield from results

@@ -112,6 +112,9 @@ def tracked_actors(
     )
     kept = (to_nanoseconds(actor.trajectory.timestamps) + context.zero for actor in actors)
     if not actors:
+        context.findings.unplaced_boxes = (
+            not len(ego.track) and not context.manifest and bool(ego.vehicle)
+        )
         context.findings.skip(
             stream.topic, f"nothing places its frame {stream.shapes[0].frame!r} in the world"
         )

@@ -4,18 +4,22 @@ import re
 from collections.abc import Sequence
 
 from mimic_ros.kinds.camera.encodings import is_camera_encoding
-from mimic_ros.kinds.discovery import INCLUDE_ADVICE, Candidate, Choice, word_set
+from mimic_ros.kinds.discovery import INCLUDE_ADVICE, Candidate, Choice, without_transport, word_set
 from mimic_ros.ros import types
 from mimic_ros.scene.labels import words
 from mimic_ros.stream.findings import VIDEO, Outcome, Verdict
 
 _RECTIFIED = word_set("rect rectified undistorted undistort")
-IMAGE_WORDS = word_set("image images img raw color colour mono rgb compressed") | _RECTIFIED
+IMAGE_WORDS = (
+    word_set("image images img raw color colour mono rgb compressed video h264 h265 hevc av1")
+    | _RECTIFIED
+)
 _NOT_A_CAMERA = word_set(
     "debug overlay annotated detections mask segmentation disparity confidence visualization viz"
 )
+_THERMAL = word_set("thermal thermo ir infrared lwir mwir flir boson lepton optris")
 _LIDAR_PICTURE = re.compile(r"/(range|noise|intensity|signal|reflec|nearir|ambient)_image\d?(/|$)")
-_VIDEO_CODEC = re.compile(r"h\.?26[45]|hevc|av1|vp[89]", re.IGNORECASE)
+_VIDEO_CODEC = re.compile(r"h\.?26[45]|hevc|av1|vp[89]|video", re.IGNORECASE)
 
 
 def is_rectified(topic: str) -> bool:
@@ -25,7 +29,9 @@ def is_rectified(topic: str) -> bool:
 
 def camera_identity(topic: str) -> tuple[str, ...]:
     """The words of an image or CameraInfo topic that all forms of one camera share."""
-    space, _, leaf = re.sub(r"/compressed$|_?camera_info(?=$|_)|_info$", "", topic).rpartition("/")
+    space, _, leaf = re.sub(
+        r"_?camera_info(?=$|_)|_info$", "", without_transport(topic)
+    ).rpartition("/")
     if (
         topic.endswith("/camera_info")
         and IMAGE_WORDS.issuperset(last := words(space.rpartition("/")[2]))
@@ -41,10 +47,13 @@ def camera_identity(topic: str) -> tuple[str, ...]:
 
 def _why_no_camera(image: Candidate) -> Verdict | None:
     encoding, said = image.shape.encoding, set(words(image.topic))
-    depth = re.match(r"(16[us]|32[fs]|64f)c1", encoding.lower()) or "depth" in said
+    is_thermal = encoding.lower() == "16uc1" and image.is_calibrated and _THERMAL & said
+    depth = (
+        re.match(r"(16[us]|32[fs]|64f)c1", encoding.lower()) and not is_thermal
+    ) or "depth" in said
     if "compresseddepth" in f"{image.topic} {encoding}".lower() or (depth and not image.forced):
         return Verdict(Outcome.UNUSED, "a depth image, not a camera")
-    if _VIDEO_CODEC.search(encoding) or _VIDEO_CODEC.fullmatch(image.topic.rpartition("/")[2]):
+    if _VIDEO_CODEC.search(encoding) and not image.shape.width:
         return VIDEO
     is_raw = image.type == types.IMAGE
     if encoding and not (is_camera_encoding(encoding) if is_raw else image.shape.width):
@@ -64,6 +73,7 @@ def choose_cameras(images: Sequence[Candidate]) -> Choice:
         said = words(image.topic)
         plain = (
             is_rectified(image.topic),
+            image.is_encoded,
             "mono" in said,
             image.type != types.IMAGE,
             "raw" not in said,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mimic_ros.geometry.arrays import Pixels
 from mimic_ros.util.errors import DamagedError
 
-_PLAIN = re.compile(r"(mono|rgba?|bgra?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
+_PLAIN = re.compile(r"(mono|rgba?|bgra?|bayer_(?:rggb|bggr|gbrg|grbg))(8|10|12|14|16)")
 _UNNAMED = {"8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8", "16uc3": "bgr16", "16uc4": "bgra16"}
 _PACKED_YUV = {"yuv422": "UYVY", "uyvy": "UYVY", "yuv422_yuy2": "YUY2", "yuyv": "YUY2"}
 _PLANAR_YUV = ("nv12", "nv21", "nv24")
@@ -27,7 +27,9 @@ def least_bytes(encoding: str, width: int, height: int) -> int:
     """How many bytes an image takes with no padding; 0 if its encoding is not known."""
     name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
     if plain := _PLAIN.fullmatch(name):
-        bits = int(plain[2]) * (len(plain[1]) if plain[1][:3] in ("rgb", "bgr") else 1)
+        bits = (8 if plain[2] == "8" else 16) * (
+            len(plain[1]) if plain[1][:3] in ("rgb", "bgr") else 1
+        )
     else:
         bits = {**dict.fromkeys(_PACKED_YUV, 16), "nv12": 12, "nv21": 12, "nv24": 24}.get(name, 0)
     return width * height * bits // 8
@@ -40,13 +42,16 @@ def raw_pixels(
     name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
     if not (plain := _PLAIN.fullmatch(name)):
         return _from_yuv(name, width, height, step, data)
-    order, size = plain[1], int(plain[2]) // 8
+    order, size = plain[1], 1 if plain[2] == "8" else 2
     channels = len(order) if order[:3] in ("rgb", "bgr") else 1
     rows = _rows(data, height, width * channels * size, step)
     if size == 2:
         rows = (
             np.ascontiguousarray(rows).view(">u2" if big else "<u2").astype(np.uint16, copy=False)
         )
+        # Fewer bits fill the range of 16, unless the driver has shifted them already.
+        spare = 16 - int(plain[2])
+        rows = rows << spare if spare and not rows.max() >> (16 - spare) else rows
     pixels = rows.reshape(height, width, channels) if channels > 1 else rows
     if order.startswith("bayer"):
         return demosaic(order, pixels)

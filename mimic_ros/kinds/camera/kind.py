@@ -8,17 +8,18 @@ from msgspec.structs import replace
 from mimic_ros.kinds.camera.camera_info import CalibrationCollector
 from mimic_ros.kinds.camera.decoders.compressed import CompressedImageDecoder
 from mimic_ros.kinds.camera.decoders.raw import RawImageDecoder
-from mimic_ros.kinds.camera.discovery import IMAGE_WORDS, choose_cameras
+from mimic_ros.kinds.camera.decoders.video import COMPRESSED_VIDEO, FFMPEG_PACKET, VideoDecoder
+from mimic_ros.kinds.camera.discovery import IMAGE_WORDS, camera_identity, choose_cameras
 from mimic_ros.kinds.camera.read import Images, camera_parts, declared_calibration
 from mimic_ros.kinds.camera.send import CameraFeed
 from mimic_ros.kinds.decoder import frame_list
-from mimic_ros.kinds.discovery import Candidate, Choice
+from mimic_ros.kinds.discovery import Candidate, Choice, without_transport
 from mimic_ros.kinds.interface import MakeCollector
 from mimic_ros.kinds.placement import placed, placed_as_declared
-from mimic_ros.kinds.sensor_kind import SensorKind, declared_entry, declared_frames
+from mimic_ros.kinds.sensor_kind import SensorKind, declared_entry, declared_frames, decoded_topic
 from mimic_ros.rig.model import CameraRig, is_topic
 from mimic_ros.rig.overrides import in_sensor_axes
-from mimic_ros.rig.resolver import Route, image_form, stereo_pairs
+from mimic_ros.rig.resolver import COMPRESSED, Route, image_form, stereo_pairs
 from mimic_ros.ros import types
 from mimic_ros.scene.edits.sensors import with_frames
 from mimic_ros.scene.model import Camera, ImageData, Sensor
@@ -27,7 +28,7 @@ from mimic_ros.stream.context import Binding, Context, Declared, Draft, Found
 from mimic_ros.stream.outgoing import Outgoing
 from mimic_ros.stream.plan import Plan
 from mimic_ros.stream.sensor_feed import SensorFeed
-from mimic_ros.stream.streams import MessageStream
+from mimic_ros.stream.streams import MessageStream, Streams
 
 
 class Cameras(SensorKind):
@@ -37,16 +38,28 @@ class Cameras(SensorKind):
     generic_words = IMAGE_WORDS
 
     def __init__(self) -> None:
-        super().__init__([RawImageDecoder(), CompressedImageDecoder()])
+        super().__init__(
+            [
+                RawImageDecoder(),
+                CompressedImageDecoder(),
+                VideoDecoder(FFMPEG_PACKET),
+                VideoDecoder(COMPRESSED_VIDEO),
+            ]
+        )
 
     def claims(self) -> Mapping[str, MakeCollector]:
         return {**super().claims(), types.CAMERA_INFO: CalibrationCollector}
 
-    def candidate(self, stream: MessageStream) -> Candidate:
+    def candidate(self, stream: MessageStream, streams: Streams) -> Candidate:
         # A few broken images do not make a topic something else.
         shape = stream.usual_shape._replace(width=max(each.width for each in stream.shapes))
         return Candidate(
-            stream.topic, stream.type, shape._replace(encoding=shape.encoding or "(none)")
+            stream.topic,
+            stream.type,
+            shape._replace(encoding=shape.encoding or "(none)"),
+            is_encoded=self.decoder_of(stream).is_encoded,
+            is_calibrated=camera_identity(stream.topic)
+            in map(camera_identity, streams.calibrations),
         )
 
     def choose(self, candidates: Sequence[Candidate]) -> Choice:
@@ -72,9 +85,7 @@ class Cameras(SensorKind):
     def build(self, context: Context, binding: Binding, draft: Draft) -> Iterator[Found]:
         stream, stated = binding.stream, binding.stated
         assert isinstance(stated, CameraRig)
-        source = (
-            Images(self.decoders[stream.type], stream, context.request.lossy) if stream else None
-        )
+        source = Images(self.decoder_of(stream), stream, context.request.images) if stream else None
         if binding.declared:
             yield _declared(context, draft, binding, binding.declared, source)
             return
@@ -96,6 +107,12 @@ class Cameras(SensorKind):
                 camera_info=part.info_topic if is_topic(part.info_topic or "") else None,
                 images=image_form(topic, raw=source.stream.type == types.IMAGE),
             )
+            if source.decoder.is_encoded and entry.topic:
+                base = without_transport(topic)
+                entry.packets, entry.images = topic, None
+                entry.topic = decoded_topic(context, base + COMPRESSED) or decoded_topic(
+                    context, f"{base}/decoded{COMPRESSED}"
+                )
             yield Found(
                 camera,
                 entry if number == 1 else CameraRig(frame=entry.frame),

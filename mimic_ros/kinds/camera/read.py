@@ -12,6 +12,7 @@ from mimic_ros.geometry.arrays import Floats, Integers, distinct
 from mimic_ros.geometry.poses import matrix_from_euler
 from mimic_ros.kinds.camera.discovery import camera_identity, is_rectified
 from mimic_ros.kinds.decoder import FrameSource, frame_list
+from mimic_ros.kinds.discovery import without_transport
 from mimic_ros.rig.model import CameraRig
 from mimic_ros.rig.resolver import info_topic_beside
 from mimic_ros.scene.edits.sensors import with_frames
@@ -38,13 +39,14 @@ class CameraPart:
 
 @dataclass(frozen=True, eq=False)
 class Images(FrameSource):
-    """`lossy` lets pixels be stored as JPEG."""
+    """Pixels are stored as `stored_as` says; else video as JPEG, and raw images as PNG."""
 
-    lossy: bool
+    stored_as: str | None
 
     def content(self, row: int) -> Any:
         content = super().content(row)
-        return Lossy(content) if self.lossy and self.decoder.slow else content
+        is_lossy = self.stored_as == "jpeg" if self.stored_as else self.decoder.is_encoded
+        return Lossy(content) if is_lossy and self.decoder.slow else content
 
 
 def camera_parts(context: Context, source: Images, entry: CameraRig) -> list[CameraPart]:
@@ -144,7 +146,10 @@ def _info_topic(context: Context, stream: MessageStream, entry: CameraRig) -> st
     infos, shape = context.streams.calibrations, stream.usual_shape
     if entry.camera_info and (entry.camera_info in infos or not context.request.sending):
         return entry.camera_info if entry.camera_info in infos else None
-    identity, usual = camera_identity(stream.topic), info_topic_beside(stream.topic)
+    identity, usual = (
+        camera_identity(stream.topic),
+        info_topic_beside(without_transport(stream.topic)),
+    )
     others = {
         camera_identity(each.topic)
         for each in context.streams.by_topic.values()

@@ -1,5 +1,6 @@
 """Which cloud topics are lidars or radars of their own, and which are made from those."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -12,7 +13,7 @@ from mimic_ros.stream.findings import Outcome, Verdict
 from mimic_ros.stream.tf_tree import is_world_name
 
 CLOUD_WORDS = word_set(
-    "points point pointcloud pointcloud2 cloud cloud2 pcl raw ex scan returns targets"
+    "points point pointcloud pointcloud2 cloud cloud2 pcl raw ex scan returns targets packets tracks"
 )
 # One sensor's cloud after a filter. It is that sensor, unless a plainer topic has the same frame.
 _PROCESSED = word_set(
@@ -62,11 +63,13 @@ def choose_clouds(clouds: Sequence[Candidate]) -> Choice:
     """One topic for each lidar and radar."""
     choice: Choice = {}
     taken: list[Candidate] = []
+    most_frames = max((each.count for each in clouds if not each.is_encoded), default=0)
     for cloud in sorted(
         clouds,
         key=lambda each: (
             not each.forced,
             _looks(each),
+            each.is_encoded and each.count < 1.1 * most_frames,
             -each.size,
             "raw" not in words(each.topic),
             -len(each.shape.fields),
@@ -84,7 +87,8 @@ def choose_clouds(clouds: Sequence[Candidate]) -> Choice:
             )
         elif twin and not cloud.forced:
             choice[cloud.topic] = Verdict(
-                Outcome.DERIVED, f"the same {kind} as {twin.topic}; {INCLUDE_ADVICE}"
+                Outcome.UNUSED if cloud.is_encoded else Outcome.DERIVED,
+                f"the same {kind} as {twin.topic}; {INCLUDE_ADVICE}",
             )
         else:
             taken.append(cloud)
@@ -94,11 +98,15 @@ def choose_clouds(clouds: Sequence[Candidate]) -> Choice:
 
 def _same_sensor(taken: Candidate, other: Candidate) -> bool:
     """Two lidars may share a frame's name and their stamps, but not their own name too."""
-    if taken.shape.frame != other.shape.frame:
+    frames = [re.sub(r"os_lidar$", "os_sensor", each.shape.frame) for each in (taken, other)]
+    if frames[0] != frames[1]:
         return False
     one, two = (
         [word for word in words(each.topic) if word not in CLOUD_WORDS] for each in (taken, other)
     )
+    if taken.is_encoded != other.is_encoded and not other.type.startswith("radar_msgs/"):
+        spaces = [each.topic.rpartition("/")[0] for each in (taken, other)]
+        return spaces[0] == spaces[1] and _place(one) == _place(two)
     if _looks(other) is _Looks.PROCESSED:
         places = [_place(each) for each in (one, two)]
         return not all(places) or places[0] == places[1]

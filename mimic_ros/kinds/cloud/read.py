@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from mimic_ros.geometry.arrays import Points, distinct
 from mimic_ros.geometry.time import MILLISECOND, SECOND, to_nanoseconds, to_seconds, usual_step
@@ -14,7 +14,13 @@ from mimic_ros.kinds.cloud.point_cloud2 import all_finite, unpacked_colours, uns
 from mimic_ros.kinds.decoder import Decoder, FrameSource, frame_list
 from mimic_ros.scene.edits.sensors import with_frames
 from mimic_ros.scene.lidar_intrinsics import measure_lidar
-from mimic_ros.scene.model import Lidar, LidarPointCloudData, Radar, RadarPointCloudData
+from mimic_ros.scene.model import (
+    Lidar,
+    LidarIntrinsics,
+    LidarPointCloudData,
+    Radar,
+    RadarPointCloudData,
+)
 from mimic_ros.scene.point_times import find_point_time, time_fields
 from mimic_ros.stream.context import Context
 from mimic_ros.stream.streams import MessageStream
@@ -115,9 +121,26 @@ def read_lidar(context: Context, decoder: Decoder, stream: MessageStream) -> Lid
         decoder, stream, context.origin, context.shift, measures_sweeps=True, period=period
     )
     lidar = Lidar(
-        id=0, name="", intrinsics=measure_lidar(points.ravel(), stamp, period), lidar_pcds_data=[]
+        id=0,
+        name="",
+        intrinsics=_intrinsics(decoder, points.ravel(), stamp, period),
+        lidar_pcds_data=[],
     )
     return with_frames(lidar, frame_list(context, source, usual))
+
+
+def _intrinsics(
+    decoder: Decoder, points: Points, stamp: int, period: int
+) -> LidarIntrinsics | None:
+    """What the encoding tells, and what a sweep measures of the rest."""
+    told: LidarIntrinsics | None = decoder.intrinsics
+    is_whole = told and (told.vertical_resolution or told.lidar_type == "solid-state")
+    measured = None if is_whole else measure_lidar(points, stamp, period)
+    if not (told and measured):
+        return measured or (told and replace(told))
+    return replace(
+        measured, **{key: value for key, value in asdict(told).items() if value is not None}
+    )
 
 
 def read_radar(context: Context, decoder: Decoder, stream: MessageStream) -> Radar:

@@ -169,7 +169,7 @@ def _fitting_twists(own: Motion, witnesses: Sequence[Motion]) -> Floats | None:
     instants = own.track.instants[own.travel.rows]
     for each in (own, *witnesses):
         if each.twists is not None and len(each.track):
-            twists = each.twists[
+            twists: Floats = each.twists[
                 np.searchsorted(each.track.instants, instants).clip(0, len(each.track) - 1)
             ]
             ratios = np.linalg.norm(twists, axis=1) / own.travel.speeds

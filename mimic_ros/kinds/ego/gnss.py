@@ -12,7 +12,7 @@ from mimic_ros.geometry.track import Track, time_order, usable_track
 from mimic_ros.kinds.ego.evidence import Motion
 from mimic_ros.kinds.ego.proposals import Proposal, turned
 from mimic_ros.ros import types
-from mimic_ros.scene.model import GeodeticOrigin
+from mimic_ros.scene.model import origin_at
 from mimic_ros.stream.context import Context, Ego
 from mimic_ros.stream.streams import Series
 from mimic_ros.util.errors import counted
@@ -68,8 +68,7 @@ def _proposal(
         notes.append(
             f"{fixes.topic}: {counted(lost, 'message')} without a fix or an orientation, or repeated"
         )
-    first = dict(zip(GeodeticOrigin.__struct_fields__, fixes.values[rows[0]].tolist(), strict=True))
-    origin = context.rig.geodetic_origin or GeodeticOrigin(**first)
+    origin = context.rig.geodetic_origin or origin_at(fixes.values[rows[0]])
     vehicle = vehicle or imu.frame or fixes.frame
     antenna, unit = (_mounting(context, vehicle, each, notes) for each in (fixes, imu))
     poses = compose(

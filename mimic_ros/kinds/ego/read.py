@@ -98,7 +98,9 @@ def find_ego(
             series.topic, "not the source of the ego poses; poses.source in the rig chooses"
         )
     if best is None:
-        findings.missing += [_contradiction(*each) for each in rejected[:_MOST_NAMED]]
+        if not context.request.poses:
+            findings.contradictions = [_contradiction(*each) for each in rejected[:_MOST_NAMED]]
+            findings.missing += findings.contradictions
         return Ego(vehicle=vehicle)
     rivals = [each.topic for each in chosen if each.topic not in best.uses]
     reasons = [

@@ -14,7 +14,7 @@ from mimic_ros.geometry.track import Track
 from mimic_ros.kinds.ego.evidence import uprightness
 from mimic_ros.kinds.ego.proposals import Proposal
 from mimic_ros.scene.labels import words
-from mimic_ros.scene.model import GeodeticOrigin
+from mimic_ros.scene.model import origin_at
 from mimic_ros.stream.context import Context
 
 _NED_TO_ENU = np.array([0, 0, 0, np.sqrt(0.5), np.sqrt(0.5), 0, 0])
@@ -39,16 +39,7 @@ def _from_earth_centred(context: Context, proposal: Proposal) -> None:
     stands_on_earth = abs(rotate(first, np.array([0.0, 0, 1])) @ first[:3]) > 0.9 * radius
     if abs(first[2]) < 1e4 and not stands_on_earth:
         return  # A UTM northing can be as large.
-    place = GeodeticOrigin(
-        **dict(
-            zip(
-                GeodeticOrigin.__struct_fields__,
-                places_of(first[None, :3])[0].tolist(),
-                strict=True,
-            )
-        )
-    )
-    origin = context.rig.geodetic_origin or place
+    origin = context.rig.geodetic_origin or origin_at(places_of(first[None, :3])[0])
     earth2world = invert(earth_pose(astuple(origin)))
 
     def levelled(poses: Floats) -> Floats:

@@ -164,6 +164,18 @@ def links_to_send(plan: Plan, extras: ExtraTopics, placed: Collection[str]) -> l
     return list(sent.values())
 
 
+def fixed_in_vehicle(extras: ExtraTopics, frame: str) -> Floats | None:
+    """A frame's pose on the vehicle, if the kept links fix it there."""
+    links = {each.child: each for each in _read(extras) if len(each.track) and not each.track.moves}
+    ends = []
+    for start in (extras.frames.vehicle or frame, frame):
+        pose, top = IDENTITY_POSE, start
+        for each in _chain(links, start):
+            pose, top = compose(each.track.poses[0], pose), each.parent
+        ends.append((top, pose))
+    return compose(invert(ends[0][1]), ends[1][1]) if ends[0][0] == ends[1][0] else None
+
+
 def _chain(links: Mapping[str, SentLink], frame: str) -> Iterator[SentLink]:
     """The links from a frame upwards."""
     seen = set()

@@ -1,5 +1,7 @@
 """Keeps every topic of a bag that did not become frames, actors or lights."""
 
+import re
+
 import numpy as np
 
 from mimic_ros.bag.channels import Channel
@@ -29,6 +31,13 @@ def read_extra_topics(context: Context, draft: Draft) -> None:
             continue
         if (role := _role(context, draft, channel)) is not None:
             findings.keep(channel)
+            if (
+                re.search("pandar|hesai|rslidar|robosense", channel.type, re.IGNORECASE)
+                and not context.manifest
+            ):
+                findings.note(
+                    f"{channel.topic} is kept as it is: only its own driver decodes Hesai's and RoboSense's packets"
+                )
             topics.append(_kept(context, clock, channel, places, role))
     links = [each for each in context.streams.links if each.topic in (TF.name, TF_STATIC.name)]
     unheld = [each for each in links if (each.frame, each.child) not in draft.held_links]

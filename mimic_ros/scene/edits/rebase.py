@@ -49,6 +49,7 @@ def with_ego(scene: Scene, new: Track) -> tuple[Scene, int]:
         moved = Track(track.instants, compose(change, track.poses))[known]
         return trajectory_of(moved, scene.time_origin_ns, linear, angular)
 
+    scene = replace(scene, pose_estimate=None)
     result = replace(scene, ego_vehicle=replace(scene.ego_vehicle))
     if len(old):
         result = map_sensors(

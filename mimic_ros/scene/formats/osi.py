@@ -182,10 +182,21 @@ def _vehicle(message: Any, truth: Any, ego: Track, instant: int) -> Floats | Non
     poses, known = ego.at(np.array([min(max(instant, 0), 2**62)]))
     if known[0]:
         return matrices_from_poses(poses[0])
-    named = [each.host_vehicle_id for each in (message, truth) if each.HasField("host_vehicle_id")]
-    for host in truth.moving_object:
-        if named and host.id.value == named[0].value:
-            rear = host.vehicle_attributes.bbcenter_to_rear
-            matrix = placement(host.base) @ matrix_from_euler((rear.x, rear.y, rear.z))
-            return matrix if np.isfinite(matrix).all() else None
-    return None
+    return host_pose(host_of(message, truth))
+
+
+def host_of(message: Any, truth: Any) -> Any | None:
+    """The moving object that is the host vehicle."""
+    named = [
+        each.host_vehicle_id.value for each in (message, truth) if each.HasField("host_vehicle_id")
+    ]
+    return next((each for each in truth.moving_object if [each.id.value] == named[:1]), None)
+
+
+def host_pose(host: Any | None) -> Floats | None:
+    """The matrix of the middle of its rear axle, which is OSI's vehicle frame."""
+    if host is None:
+        return None
+    rear = host.vehicle_attributes.bbcenter_to_rear
+    matrix = placement(host.base) @ matrix_from_euler((rear.x, rear.y, rear.z))
+    return matrix if np.isfinite(matrix).all() else None

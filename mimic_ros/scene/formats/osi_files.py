@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -25,8 +25,10 @@ _LENGTH = struct.Struct("<I")
 _REMEDY = "give a whole OSI trace of SensorData, SensorView or GroundTruth"
 
 
-def read_trace(path: File) -> Iterator[tuple[Any, bytes]]:
-    """Each message, parsed and as stored, of the channels that tell of traffic lights."""
+def read_trace(
+    path: File, wanted: Callable[[Any], bool] | None = None
+) -> Iterator[tuple[Any, bytes]]:
+    """Each message, parsed and as stored, of the channels that have a `wanted` one; by default, with lights."""
     if isinstance(path, Payload):
         yield from ((SensorData.FromString(data), data) for data in path.make())
         return
@@ -36,7 +38,11 @@ def read_trace(path: File) -> Iterator[tuple[Any, bytes]]:
         with path.open("rb") as file:
             is_mcap = file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC
             try:
-                for kind, data in _mcap_messages(file) if is_mcap else _binary_messages(file):
+                for kind, data in (
+                    _mcap_messages(file, wanted or has_lights)
+                    if is_mcap
+                    else _binary_messages(file)
+                ):
                     yield kind.FromString(data), data
             except DecodeError:
                 raise MimicError(f"{path}: holds a message that is not OSI; {_REMEDY}") from None
@@ -82,23 +88,24 @@ def _misfit(kind: Any, data: bytes) -> int:
     return size - int(message.ByteSize())
 
 
-def _mcap_messages(file: BinaryIO) -> Iterator[tuple[Any, bytes]]:
+def _mcap_messages(file: BinaryIO, wanted: Callable[[Any], bool]) -> Iterator[tuple[Any, bytes]]:
     found = None
     for kind in _TYPES.values():
         topics = set()
         for topic, data in _mcap_of_type(file, kind):
             found = found or (kind, topic)
-            if topic not in topics and _has_lights(kind.FromString(data)):
+            if topic not in topics and wanted(kind.FromString(data)):
                 topics.add(topic)
         if topics:
             return ((kind, data) for topic, data in _mcap_of_type(file, kind) if topic in topics)
     if found is None:
-        raise MimicError(f"{file.name}: has no OSI channel that can hold lights; {_REMEDY}")
+        raise MimicError(f"{file.name}: has no OSI channel of these types; {_REMEDY}")
     kind, first = found
     return ((kind, data) for topic, data in _mcap_of_type(file, kind) if topic == first)
 
 
-def _has_lights(message: Any) -> bool:
+def has_lights(message: Any) -> bool:
+    """Whether a message of any of the three types holds a traffic light."""
     return bool(getattr(message, "global_ground_truth", message).traffic_light)
 
 

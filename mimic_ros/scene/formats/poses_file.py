@@ -3,13 +3,15 @@
 import re
 from array import array
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 import numpy as np
 
-from mimic_ros.geometry.poses import normalised, usable
+from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.poses import FARTHEST, normalised, usable
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.formats.pose_titles import TUM_TITLES, BadTitlesError, Columns, columns_of
@@ -100,3 +102,34 @@ def _sorted(path: Path, track: Track, lines: "array[int]") -> Track:
             f"{path}: lines {one} and {other} give two poses for one instant; remove one"
         )
     return Track(track.instants, normalised(track.poses))[np.append(True, ~repeated)]
+
+
+def _matrix_rows(path: Path) -> Iterator[list[str]]:
+    with reading(path), path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from filter(None, (_values(line.partition("#")[0]) for line in file))
+
+
+def is_matrix_file(path: Path) -> bool:
+    """Whether a file begins as KITTI's do: with the twelve numbers of a pose matrix, and no time."""
+    with suppress(ValueError):
+        rotation = np.array(next(_matrix_rows(path), []), np.float64).reshape(3, 4)[:, :3]
+        return bool(
+            np.abs(rotation).max() < 2 and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
+        )
+    return False
+
+
+def read_matrices(path: Path) -> Floats:
+    """The 4x4 matrices of such a file."""
+    matrices = []
+    for number, values in enumerate(_matrix_rows(path), 1):
+        try:
+            matrix = np.array([*values, 0, 0, 0, 1], np.float64).reshape(4, 4)
+            if not (np.abs(matrix).max() < FARTHEST and abs(np.linalg.det(matrix) - 1) < 0.02):
+                raise ValueError
+        except ValueError:
+            raise MimicError(
+                f"{path}: pose {number} is not the twelve numbers of a rigid matrix; correct it"
+            ) from None
+        matrices.append(matrix)
+    return np.array(matrices)

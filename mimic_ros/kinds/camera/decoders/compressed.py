@@ -1,9 +1,11 @@
-"""sensor_msgs/CompressedImage that holds a PNG or a JPEG."""
+"""sensor_msgs/CompressedImage that holds a PNG or a JPEG. Video in it goes to its own decoder."""
 
 import struct
 from contextlib import suppress
 
 from mimic_ros.geometry.arrays import Pixels
+from mimic_ros.kinds.camera.decoders.bitstream import codec_named
+from mimic_ros.kinds.camera.decoders.video import LEAD_IN, VideoDecoder
 from mimic_ros.kinds.camera.encodings import demosaic, swap_red_and_blue
 from mimic_ros.kinds.decoder import Decoder
 from mimic_ros.ros import cdr, types
@@ -12,7 +14,9 @@ from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.formats.images import JPEG_MAGIC, BadImageError, decode_pixels, parse_header
 from mimic_ros.scene.formats.png import PNG_MAGIC
 from mimic_ros.stream.collecting import Body, Load, Peek
-from mimic_ros.stream.streams import MessageStream, Shape
+from mimic_ros.stream.context import Request
+from mimic_ros.stream.findings import Findings
+from mimic_ros.stream.streams import MessageStream, Shape, Streams
 from mimic_ros.util.errors import DamagedError
 
 _PNG_SIZE_END = 24
@@ -27,6 +31,21 @@ class CompressedImageDecoder(Decoder):
         (stamp_at, frame), text = layout.header(), layout.text()
         body = Body(layout.field(4))
         return Peek(Shape(frame, text, *_size(layout, load)), stamp_at, body)
+
+    def lead_in(self, data: Bytes) -> float:
+        with suppress(struct.error):
+            return LEAD_IN if codec_named(format_and_body(data)[0]) else 0.0
+        return 0.0
+
+    def frames(
+        self, stream: MessageStream, streams: Streams, request: Request, findings: Findings
+    ) -> MessageStream | None:
+        is_video = codec_named(stream.usual_shape.encoding) and not stream.usual_shape.width
+        return (
+            VideoDecoder(self.type).frames(stream, streams, request, findings)
+            if is_video
+            else stream
+        )
 
     def content(self, stream: MessageStream, row: int) -> Bytes | Pixels:
         text, body = stream.decoded(row, format_and_body)

@@ -1,0 +1,1 @@
+"""Ego poses for a drive that has none. They are made only on request."""
