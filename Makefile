@@ -5,6 +5,8 @@ BIN = $(VENV)/bin
 ROS ?= kilted
 # A Python 3.10, for `test-oldest`.
 OLDEST_PYTHON ?= python3.10
+# Rerun needs numpy 1.26, so `test-oldest` goes without it.
+EXTRAS ?= test,view
 ROS_READY = $(ROS:%=.venv-%/.ready)
 
 .PHONY: demo test test-oldest lint bench generated
@@ -13,12 +15,13 @@ demo: $(VENV)/.product
 	$(BIN)/mimic-ros demo demo --force
 
 test: $(VENV)/.tools $(ROS_READY)
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto $(PYTEST)
 	for release in $(ROS); do $(BIN)/python test/live/isolated.py .venv-$$release -m pytest test/live || exit; done
 
 # With the numpy and OpenCV that Humble's Ubuntu ships.
 test-oldest:
 	$(MAKE) test ROS= VENV=.venv-oldest PYTHON="$(OLDEST_PYTHON)" \
+		EXTRAS=test PYTEST=--ignore=test/views/test_viewer.py \
 		PINS="numpy==1.21.6 opencv-python-headless==4.5.4.60"
 
 lint: $(VENV)/.tools
@@ -44,7 +47,7 @@ $(VENV)/.product: setup.py requirements.txt
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(BIN)/python -m pip install --quiet --editable ".[test]" $(PINS)
+	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]" $(PINS)
 	$(BIN)/python -m pip install --quiet --no-deps nuscenes-devkit
 	touch $@
 

@@ -12,6 +12,7 @@ EXTRAS = {
     "odometry": ["kiss-icp>=1.2"],
     "packets": ["velodyne-decoder>=3.1"],
     "video": ["av>=16"],
+    "view": ["rerun-sdk>=0.47,<0.48"],
 }
 NODES = ("scene_player", "scene_recorder", "scene_to_bag", "bag_to_scene")
 

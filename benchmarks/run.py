@@ -6,7 +6,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import data_sets, edits, extras, fleet, live, raw_sensors, shapes, to_bag, to_scene
+from benchmarks import (
+    data_sets,
+    edits,
+    extras,
+    fleet,
+    live,
+    raw_sensors,
+    reading,
+    shapes,
+    to_bag,
+    to_scene,
+)
 from benchmarks.measure import ROUNDS
 
 SUITES = {
@@ -25,6 +36,8 @@ SUITES = {
     "packets": raw_sensors.run_packets,
     "video": raw_sensors.run_video,
     "odometry": raw_sensors.run_odometry,
+    "reader": reading.run_reader,
+    "view": reading.run_view,
     "fleet": fleet.run,
     "fleet-split": fleet.run_split,
     "features": shapes.run_features,

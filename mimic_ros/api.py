@@ -4,10 +4,12 @@ from mimic_ros.geometry.lens import Lens
 from mimic_ros.jobs.batch import BatchResult, convert_batch
 from mimic_ros.jobs.check import CheckReport, check_scene
 from mimic_ros.jobs.info import SourceInfo, source_info
+from mimic_ros.jobs.scene_reader import SceneReader
 from mimic_ros.jobs.scene_writer import SceneSummary
 from mimic_ros.jobs.sources import read_source
 from mimic_ros.jobs.to_bag import BagSummary, scene_to_bag
 from mimic_ros.jobs.to_scene import bag_to_scene
+from mimic_ros.reader.samples import Sample
 from mimic_ros.scene.model import (
     Actor,
     ActorDimensions,
@@ -55,7 +57,9 @@ __all__ = [
     "RadarIntrinsics",
     "RadarPointCloudData",
     "Rectification",
+    "Sample",
     "Scene",
+    "SceneReader",
     "SceneSummary",
     "Sensors",
     "SourceInfo",

@@ -339,6 +339,15 @@ class PreviewOptions(_Force, SourceOptions, _Rectify, _Sensors, WindowOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ViewOptions(_Force, SourceOptions, _Sensors, WindowOptions):
+    """Look at a source in Rerun, with no ROS."""
+
+    save: PathLike | None = _option(
+        None, "write a recording for Rerun instead of opening it", "FILE.rrd"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class RvizOptions(_Force, SourceOptions, _Rectify, _Sensors, _Publish):
     """Write an RViz 2 layout for a source."""
 

@@ -20,6 +20,7 @@ LAYERS = [
     "profiles",
     "convert",
     "live",
+    "reader",
     "views",
     "jobs",
     "nodes",

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import velodyne_decoder
+from numpy.lib.recfunctions import repack_fields
 from plyfile import PlyData, PlyElement
 from rosbags.highlevel import AnyReader
 
@@ -15,5 +16,5 @@ with AnyReader([Path(sys.argv[1])]) as reader:
         for packet in reader.deserialize(data, link.msgtype).packets:
             stamp = packet.stamp.sec + packet.stamp.nanosec / 1e9
             packets.append(velodyne_decoder.VelodynePacket(stamp, packet.data.tolist()))
-        points = decoder.decode(packets, True)[1]
+        points = repack_fields(decoder.decode(packets, True)[1])
         PlyData([PlyElement.describe(points, "vertex")]).write(out / f"{number:06d}.ply")

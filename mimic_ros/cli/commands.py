@@ -79,6 +79,17 @@ def preview(**options: Any) -> int:
     return 0
 
 
+def view(**options: Any) -> int:
+    """`mimic-ros view`."""
+    from mimic_ros.jobs.view import view_source
+
+    with progress_bar("view") as progress:
+        path = view_source(**options, progress=progress)
+    if path:
+        say(f"Wrote {path}; open it with `rerun`")
+    return 0
+
+
 def rviz(**options: Any) -> int:
     """`mimic-ros rviz`."""
     from mimic_ros.jobs.rviz import write_rviz_layout

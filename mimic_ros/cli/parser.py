@@ -12,6 +12,7 @@ _COMMANDS: dict[str, type[options.Options]] = {
     "info": options.InfoOptions,
     "check": options.CheckOptions,
     "preview": options.PreviewOptions,
+    "view": options.ViewOptions,
     "rviz": options.RvizOptions,
     "play": options.PlayOptions,
     "record": options.RecordOptions,

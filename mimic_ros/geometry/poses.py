@@ -159,3 +159,16 @@ def normalised(poses: Floats, *, in_place: bool = False) -> Floats:
     result = poses if in_place else poses.astype(np.float64)
     result[..., 3:] /= _length(result[..., 3:])
     return result
+
+
+def inverse(matrix: Floats) -> Floats:
+    """Of a matrix."""
+    return np.asarray(np.linalg.inv(matrix), np.float64)
+
+
+def transformed(matrix: Floats, points: Floats) -> Floats:
+    """Points (N, 3) through a matrix. Each coordinate of the result lies together in memory."""
+    with np.errstate(all="ignore"):
+        columns = matrix[:3, :3] @ points.T
+        columns += matrix[:3, 3:]
+    return columns.T

@@ -13,16 +13,16 @@ from mimic_ros.jobs.editing import edited
 from mimic_ros.jobs.progress import Progress, silent
 from mimic_ros.jobs.sources import Reading, open_source
 from mimic_ros.options import EditOptions, PathLike, PreviewOptions, WindowOptions
+from mimic_ros.reader.posed_scene import PosedScene
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.formats.png import PNG_MAGIC, encode_png
-from mimic_ros.scene.span import all_instants, main_run
+from mimic_ros.scene.span import shown_span
 from mimic_ros.scene.storage import files_of
 from mimic_ros.stream.selection import chosen_sensors, window_of
 from mimic_ros.util.errors import MimicError, UsageError
 from mimic_ros.util.output import staged
 from mimic_ros.util.threads import ordered_map
 from mimic_ros.views.drawing import Picture
-from mimic_ros.views.moment import Stage
 from mimic_ros.views.preview import Previewer
 from mimic_ros.views.webp import write_animation
 
@@ -45,17 +45,16 @@ def make_preview(
     )
     near = selection if time is None or suffix != ".png" else WindowOptions(start=time, duration=1)
     opened = open_source(source, Reading(options, near, sending=True, brief=True))
-    scene = edited(opened, EditOptions(rectify=options.rectify, deskew=True), sending=False).scene
-    stage = Stage(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
-    instants = main_run(all_instants(scene, stage.lights))
-    first, last = instants[[0, -1]].tolist()
+    scene = edited(opened, EditOptions(rectify=options.rectify), sending=False).scene
+    posed = PosedScene(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
+    first, last = shown_span(scene)
     if time is not None and first + time * SECOND > last + 1000:
         raise MimicError(
             f"{opened.name}: lasts {(last - first) / SECOND:.3f} s; give a --time within that"
         )
     window = window_of(selection, opened.name, first, last + 1000)
     window = Window(max(window.start, first), min(window.end, last + 1))
-    previewer = Previewer(stage, _WIDTHS[suffix])
+    previewer = Previewer(posed, _WIDTHS[suffix])
 
     def draw(instant: int) -> Picture:
         return previewer.draw(instant, f"{(instant - first) / SECOND:.2f} s")
@@ -71,10 +70,10 @@ def make_preview(
     with staged(
         path, force=options.force, objection=why_not_a_picture, sources=files_of(opened.scene)
     ) as draft:
-        shown = _instants_shown(stage, window)
+        shown = _instants_shown(posed, window)
         if suffix == ".png":
             draft.write_bytes(
-                encode_png(draw(window.start if time is not None else _fullest(stage, shown)))
+                encode_png(draw(window.start if time is not None else _fullest(posed, shown)))
             )
         else:
             step = min(
@@ -86,11 +85,11 @@ def make_preview(
     return path
 
 
-def _instants_shown(stage: Stage, window: Window) -> list[int]:
+def _instants_shown(posed: PosedScene, window: Window) -> list[int]:
     """Those of the busiest camera, or else of the busiest sensor, at up to 10 a second."""
     inside = [
         (sensor.kind == "camera", window.inside(own))
-        for sensor, own in zip(stage.sensors, stage.frame_instants, strict=True)
+        for sensor, own in zip(posed.sensors, posed.frame_instants, strict=True)
     ]
     usable = [(is_camera, own) for is_camera, own in inside if len(own)]
     if not usable:
@@ -106,14 +105,14 @@ def _instants_shown(stage: Stage, window: Window) -> list[int]:
     return list(own[::stride].tolist())
 
 
-def _fullest(stage: Stage, instants: list[int]) -> int:
+def _fullest(posed: PosedScene, instants: list[int]) -> int:
     """The instant at which the most sensors have a frame; of those, the most central."""
     middle = instants[len(instants) // 2]
     few = [instants[0], *instants[:: len(instants) // 8 + 1], middle]
     return max(
         few,
         key=lambda each: (
-            sum(stage.nearest(sensor, each) is not None for sensor in range(len(stage.sensors))),
+            sum(posed.nearest(sensor, each) is not None for sensor in range(len(posed.sensors))),
             -abs(each - middle) if len(instants) > 8 else 0,
         ),
     )

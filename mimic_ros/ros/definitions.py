@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rosbags.interfaces import Nodetype
 
-from mimic_ros.ros.types import Schema, typestore
+from mimic_ros.ros.types import Schema, Topic, is_known, typestore
 
 if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore
@@ -79,22 +79,36 @@ class Ros1Type(NamedTuple):
 @lru_cache(maxsize=1024)
 def ros1_type(kind: str, text: str) -> Ros1Type | None:
     """None if the type is not known and its definition cannot be used."""
-    from rosbags.typesys import Stores, get_typestore
-
     fields, usual = parsed(kind, Schema(text)), typestore(kind)
     if kind in usual.fielddefs and (fields is None or _same(fields, usual.fielddefs, kind)):
         return Ros1Type(usual, None)
     if fields is None:
         return None
+    if (store := _store_of(kind, fields)) is None:
+        return None
+    return Ros1Type(store, Schema(store.generate_msgdef(kind, ros_version=2)[0]))
+
+
+def store_for(topic: Topic) -> "Typestore | None":
+    """One that decodes a topic's CDR, by its own definition or else by ours."""
+    if topic.schema and (fields := parsed(topic.type, topic.schema)):
+        return _store_of(topic.type, fields)
+    return typestore(topic.type) if is_known(topic.type) else None
+
+
+def _store_of(kind: str, fields: Fields) -> "Typestore | None":
+    from rosbags.typesys import Stores, get_typestore
+
     try:
         store = get_typestore(Stores.EMPTY)
         # rosbags turns definitions into code, so no constant's text may reach that.
         store.register({name: ([], each[1]) for name, each in fields.items()})
         store.get_msgdef(kind)
         store.fielddefs |= fields
-        return Ros1Type(store, Schema(store.generate_msgdef(kind, ros_version=2)[0]))
+        store.generate_msgdef(kind, ros_version=2)
     except Exception:  # As in `parsed`.
         return None
+    return store
 
 
 def _same(theirs: Fields, ours: Fields, kind: str) -> bool:

@@ -1,12 +1,13 @@
 """All of a scene's actors in flat arrays, so that thousands are handled at once."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Flags, Floats, Integers
-from mimic_ros.geometry.poses import poses_from_matrices
-from mimic_ros.geometry.time import FOREVER
+from mimic_ros.geometry.arrays import Flags, Floats, Integers, distinct
+from mimic_ros.geometry.poses import interpolate, poses_from_matrices
+from mimic_ros.geometry.time import FOREVER, SECOND
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene.model import Scene
 
@@ -41,6 +42,34 @@ class ActorTable:
         while first < len(self.actors):
             last = int(np.searchsorted(self.bounds, self.bounds[first] + _POSES_AT_ONCE))
             yield first, (first := min(last, len(self.actors)))
+
+    @cached_property
+    def _search(self) -> tuple[Integers, Integers, Flags]:
+        """Every instant once; a rising key for each row, from its actor and its instant; the rows before a dropout."""
+        every, dropouts = distinct(self.instants), np.zeros(len(self.instants), bool)
+        owners = np.repeat(np.arange(len(self.actors)), np.diff(self.bounds))
+        for index in distinct(
+            owners[:-1][(np.diff(self.instants) > SECOND) & (np.diff(owners) == 0)]
+        ).tolist():
+            dropouts[self.bounds[index] : self.bounds[index + 1] - 1] = self.tracks[index].dropouts
+        return every, owners * (len(every) + 1) + np.searchsorted(every, self.instants), dropouts
+
+    def present(self, instant: int, slack: int = 0) -> tuple[Integers, Floats]:
+        """The actors at one instant, and their poses. With `slack`, also those so near their life."""
+        every, keys, dropouts = self._search
+        alive = np.flatnonzero(
+            (self.firsts <= instant + slack)
+            & (self.lasts >= instant - slack)
+            & (np.diff(self.bounds) > 0)
+        )
+        firsts, lasts = self.bounds[alive], self.bounds[alive + 1] - 1
+        after = np.searchsorted(keys, alive * (len(every) + 1) + np.searchsorted(every, instant))
+        after = np.minimum(np.maximum(after, firsts + 1), lasts)
+        before = np.maximum(after - 1, firsts)
+        start, end = self.instants[before], self.instants[after]
+        shares = (instant - start) / np.maximum(end - start, 1) * (end > start)
+        known = ~dropouts[before] | (start == instant) | (end == instant)
+        return alive[known], interpolate(self.poses[before], self.poses[after], shares)[known]
 
     def at(self, instants: Integers) -> tuple[Integers, Floats, Flags]:
         """For T sorted instants: the A actors alive then, poses (T, A, 7), presence (T, A)."""

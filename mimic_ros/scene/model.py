@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import ArrayLike
 
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.lens import Lens
@@ -15,6 +16,7 @@ from mimic_ros.geometry.time import to_nanoseconds, to_seconds
 from mimic_ros.geometry.track import Track
 from mimic_ros.scene import arrays
 from mimic_ros.scene.frame_list import FrameList
+from mimic_ros.scene.from_arrays import pixels_payload, points_payload
 from mimic_ros.scene.payload import Payload
 from mimic_ros.util.structs import UnfitError, path_from, text
 
@@ -148,6 +150,11 @@ class ImageData(_Part, kw_only=True):
     undistorded: Annotated[bool, Meta(extra={"alias": "undistorted"})] = False
     rolling_shutter: Any = None
 
+    @classmethod
+    def from_array(cls, pixels: ArrayLike, timestamp: float, **flags: Any) -> "ImageData":
+        """From grey, RGB or RGBA pixels of 8 or 16 bits. It is saved as PNG."""
+        return cls(filepath=pixels_payload(pixels), timestamp=timestamp, **flags)
+
 
 class Camera(_Part, kw_only=True, eq=False):
     """Axes are x right, y down, z forward. `extrinsics` is sensor to vehicle."""
@@ -205,6 +212,13 @@ class LidarPointCloudData(_Part, kw_only=True):
     stamp_offset: Annotated[float, Meta(ge=-10, le=10)] = 0.0
     height: Count = 1
 
+    @classmethod
+    def from_array(cls, points: ArrayLike, timestamp: float, **flags: Any) -> "LidarPointCloudData":
+        """From a structured array, which may be organised, or from rows of x, y, z and perhaps intensity."""
+        payload = points_payload(points)
+        rows = len(payload.make()) if payload.make().ndim == 2 else 1
+        return cls(filepath=payload, timestamp=timestamp, height=rows, **flags)
+
 
 class Lidar(_Part, kw_only=True, eq=False):
     """Axes are x forward, y left, z up. `extrinsics` is sensor to vehicle."""
@@ -238,6 +252,11 @@ class RadarPointCloudData(_Part, kw_only=True):
 
     filepath: File
     timestamp: float
+
+    @classmethod
+    def from_array(cls, points: ArrayLike, timestamp: float) -> "RadarPointCloudData":
+        """From a structured array, or from rows of x, y, z and perhaps intensity."""
+        return cls(filepath=points_payload(points), timestamp=timestamp)
 
 
 class Radar(_Part, kw_only=True, eq=False):

@@ -95,3 +95,18 @@ def is_slow(source: object) -> bool:
 def file_of(source: Path | Payload) -> Path | None:
     """The file behind a `filepath`, unless that is a bag."""
     return source.file if isinstance(source, Payload) else source
+
+
+class InMemory(Payload):
+    """Pixels or points that a program has made."""
+
+    __slots__ = ("_content",)
+
+    def __init__(self, content: Any) -> None:
+        self._content = content
+
+    def make(self) -> Any:
+        return self._content
+
+    def __str__(self) -> str:
+        return f"an array of shape {self._content.shape}"

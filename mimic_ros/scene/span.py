@@ -52,3 +52,18 @@ def clock_runs(instants: Integers) -> list[Integers]:
 def main_run(instants: Integers) -> Integers:
     """Of sorted instants, those of the busiest clock."""
     return max(clock_runs(instants), key=len)
+
+
+def shown_span(scene: Scene) -> tuple[int, int]:
+    """The first and the last instant on the clock that has the most frames, or else the most of anything."""
+    frames = distinct(np.empty(0, np.int64), *map(scene.frame_instants, scene.sensors))
+    lights = (
+        light_trace(scene, scene.track(scene.ego_vehicle.trajectory))
+        if scene.traffic_lights
+        else None
+    )
+    runs = clock_runs(all_instants(scene, lights))
+    run = max(
+        runs, key=lambda each: (np.ptp(np.searchsorted(frames, each[[0, -1]] + (0, 1))), len(each))
+    )
+    return run.item(0), run.item(-1)

@@ -34,6 +34,11 @@ def _ramp() -> Picture:
     )
 
 
+def shaded(shades: Floats) -> Picture:
+    """BGR colours from blue (0) to red (1)."""
+    return np.asarray(_ramp().take((25 + shades.clip(0, 1) * 215).astype(np.intp), axis=0))
+
+
 def dots(picture: Picture, pixels: Floats, shades: Floats, size: int = 1) -> None:
     """Squares at pixels (N, 2), coloured from blue (0) to red (1). Later ones cover earlier ones."""
     height, width = picture.shape[:2]
@@ -44,7 +49,7 @@ def dots(picture: Picture, pixels: Floats, shades: Floats, size: int = 1) -> Non
         & (corner[:, 1] < height - size + 1)
     )
     columns, rows = corner[inside].astype(np.intp).T
-    colours = _ramp()[(25 + shades[inside].clip(0, 1) * 215).astype(np.intp)]
+    colours = shaded(shades[inside])
     for down, across in np.ndindex(size, size):
         picture[rows + down, columns + across] = colours
 

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from helpers.drafts import LOOKING_FORWARD, driving, matrix, ply_points, some_pixels
 from helpers.judges import Bag, as_matrix, cloud_points, stamp, xyz
-from mimic_ros import convert_batch, read_source, save_scene, scene_to_bag
+from mimic_ros import SceneReader, convert_batch, read_source, save_scene, scene_to_bag
 from mimic_ros.datasets import nuscenes_tables
 
 T0 = 1_532_402_927_000_000
@@ -251,3 +251,23 @@ def test_real_radar_files_and_tables_without_files(data, refused):
     expected = ply_points(data / "scenes/nuscenes_0061/radars/RADAR_FRONT/000000.ply")
     np.testing.assert_array_equal(read_pcd(data / "nuscenes/radar_pcd/1.pcd"), expected)
     assert "none of the scene's sensor files" in refused("info", data / "nuscenes/lyft_tables_only")
+
+
+def test_a_readers_boxes_agree_with_the_devkit(root):
+    devkit, checked = NuScenes("v1.0-mini", str(root), verbose=False), 0
+    scene = devkit.scene[0]
+    reader = SceneReader(root, scene_name=scene["name"])
+    for row in (each for each in devkit.sample if each["scene_token"] == scene["token"]):
+        poses = {
+            each.actor.id: each.pose
+            for each in reader.at(
+                (row["timestamp"] * 1000 - reader.scene.time_origin_ns) / 1e9
+            ).actors
+        }
+        for box in map(devkit.get_box, row["anns"]):
+            pose = poses[devkit.get("sample_annotation", box.token)["instance_token"]]
+            np.testing.assert_allclose(
+                pose[:3], np.column_stack([box.rotation_matrix, box.center]), atol=1e-9
+            )
+            checked += 1
+    assert checked

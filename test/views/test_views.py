@@ -3,7 +3,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from helpers.drafts import XYZI, matrix, trajectory
+from helpers.drafts import XYZI, matrix, some_points, trajectory
 
 
 def test_a_lidar_point_is_drawn_where_the_camera_sees_it(draft, cli, tmp_path):
@@ -92,3 +92,19 @@ def test_the_layout_shows_what_is_played_and_overlays_only_pinholes(
         "/radars/bumper/points",
     }
     assert manager["Global Options"]["Fixed Frame"] == "scene_origin"
+
+
+@pytest.mark.parametrize("size", [0.02, 1, 5])
+@pytest.mark.parametrize("lack", ["extrinsics", "poses at that time"])
+def test_a_lidar_that_nothing_places_fills_the_picture(draft, cli, tmp_path, lack, size):
+    points = some_points(3000)
+    for axis in "xy":
+        points[axis] = (points[axis] - 50) * size
+    draft.lidar(
+        lidar_pcds_data=[draft.cloud(10.5 if lack == "extrinsics" else 1.7e9, points)],
+        **{"extrinsics": None} if lack == "extrinsics" else {},
+    )
+    assert cli("preview", draft.save(), tmp_path / "a.png")[0] == 0
+    rows, _ = np.nonzero(np.ptp(np.array(Image.open(tmp_path / "a.png")), axis=2) > 80)
+    assert len(rows) > 3000
+    assert np.ptp(rows) > 400

@@ -58,6 +58,7 @@ def write_demo(
             timestamp=time,
             egomotion_compensated=False,
             has_missing_points=False,
+            stamp_offset=-sensors.PERIOD / 2,
         )
         scan = model.RadarPointCloudData(filepath=path(radar, index, "ply"), timestamp=time)
         lidar.lidar_pcds_data.append(cloud)

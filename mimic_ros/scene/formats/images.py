@@ -169,6 +169,24 @@ class ImageFile:
         except BadImageError as error:
             raise self._broken(error) from None
 
+    def rgb(self) -> Pixels:
+        """Three channels, whatever the file has."""
+        import cv2
+
+        pixels = self.pixels()
+        if pixels.ndim == 2 or pixels.shape[2] == 4:
+            return cast(
+                "Pixels",
+                cv2.cvtColor(
+                    pixels, cv2.COLOR_GRAY2RGB if pixels.ndim == 2 else cv2.COLOR_BGRA2RGB
+                ),
+            )
+        # What was just decoded is ours to change.
+        return cast(
+            "Pixels",
+            cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, None if pixels is self._content else pixels),
+        )
+
     def _broken(self, error: BadImageError) -> MimicError:
         if isinstance(self.path, Payload):
             return DamagedError(str(error), self.path)

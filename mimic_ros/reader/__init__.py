@@ -1,0 +1,1 @@
+"""A scene's images, clouds and poses as arrays, in any frame."""
