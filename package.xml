@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>mimic_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Converts, replays and records MIMIC driving scenes with ROS 2.</description>
   <maintainer email="maintainers@users.noreply.mimicros.example">mimic_ros maintainers</maintainer>
   <license>Apache-2.0</license>

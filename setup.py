@@ -18,7 +18,7 @@ NODES = ("scene_player", "scene_recorder", "scene_to_bag", "bag_to_scene")
 
 setup(
     name="mimic_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="Converts, replays and records MIMIC driving scenes with ROS 2.",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -1,6 +1,7 @@
 """`SceneReader` beside nuscenes-devkit, and `view --save` beside Rerun's own converter."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -172,6 +173,7 @@ def run_reader(work: Path) -> None:
         bag = scene_to_bag(
             workloads.sensor_heavy(work, seconds), work / "bag", sensors="top", force=True
         ).path
+        os.sync()
         some = SceneReader(bag).samples("top")
         times.append(
             _milliseconds(

@@ -28,7 +28,10 @@ def test_a_page_is_true(page, cli):
     for arguments in commands(page):
         options = build_parser().parse_args(arguments)
         # `play` runs in the live tests, and the rest name data that only a user has.
-        if options.command not in ("play", "record") and not USERS_OWN.search(" ".join(arguments)):
+        # `view` needs a screen and an extra, and has tests of its own.
+        if options.command not in ("play", "record", "view") and not USERS_OWN.search(
+            " ".join(arguments)
+        ):
             assert cli(*arguments)[0] == 0, shlex.join(arguments)
     for code in blocks(page, "python"):
         exec(code, {})

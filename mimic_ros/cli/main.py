@@ -111,5 +111,6 @@ def run_process(work: Callable[[], int]) -> NoReturn:
         signal.signal(number, _interrupt)
     sys.unraisablehook = _interrupt_again
     status = work()
-    gc.freeze()  # Spares the last collection, of a heap that is about to go.
+    if "velodyne_decoder" not in sys.modules:  # It prints whatever is left of it as leaks.
+        gc.freeze()  # Spares the last collection, of a heap that is about to go.
     sys.exit(status)

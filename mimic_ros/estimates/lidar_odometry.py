@@ -1,6 +1,7 @@
 """Poses from a lidar's sweeps, by KISS-ICP's registration against a local map.
 
 The ground is left out of the matching: its rings move with the lidar, and would hold it still.
+It only levels the result.
 """
 
 from collections import deque
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimic_ros.estimates.ground import HeightMap, split_ground
 from mimic_ros.geometry.arrays import Floats, Integers
 from mimic_ros.geometry.poses import (
     IDENTITY_POSE,
@@ -17,6 +19,7 @@ from mimic_ros.geometry.poses import (
     matrices_from_poses,
     matrix_from_euler,
     poses_from_matrices,
+    transformed,
     turn_between,
 )
 from mimic_ros.geometry.time import SECOND, usual_step
@@ -28,9 +31,9 @@ from mimic_ros.scene.sweeps import sweeps_of
 from mimic_ros.util.errors import DamagedError, MimicError, counted
 from mimic_ros.util.threads import ordered_map
 
-_MOST_POINTS = 25_000  # Of a sweep.
+_MOST_POINTS = 12_000  # Of a sweep.
 _NEAREST, _FARTHEST = 2.5, 80.0  # Metres. Nearer points are the vehicle's own.
-_CELL, _GROUND = 1.5, 0.3  # Points this near the lowest of their cell are ground.
+_GROUND_POINTS, _SOURCE_POINTS = 1500, 400
 _MAP_VOXEL, _SOURCE_VOXEL, _MATCH_VOXEL = 0.3, 0.9, 0.5
 _SEARCH_CELL, _SEARCH_CELLS = 0.25, 320
 _FASTEST = 60.0  # Metres a second.
@@ -39,10 +42,15 @@ _LEAST_OVERLAP = 0.25
 _LONGEST_LOSS = SECOND
 
 
+class _Timed(NamedTuple):
+    points: Floats = np.empty((0, 3))  # In the vehicle's axes.
+    times: Floats = np.empty(0)  # Seconds after mid-scan.
+
+
 class _Sweep(NamedTuple):
     instant: int  # Mid-scan.
-    points: Floats  # In the vehicle's axes, without the ground.
-    times: Floats  # Seconds after `instant`.
+    standing: _Timed = _Timed()
+    ground: _Timed = _Timed()
 
 
 def lidar_poses(scene: Scene, lidar: Lidar, rows: slice, note: Callable[[str], object]) -> Track:
@@ -84,7 +92,7 @@ def _prepared(lidar: Lidar, timer: SweepTimer, row: int, stamp: int, middle: int
     try:
         points = read_rows(frame.filepath, frame.height).ravel()
     except DamagedError:
-        return _Sweep(middle, np.empty((0, 3)), np.empty(0))
+        return _Sweep(middle)
     # An odd step takes from every beam.
     points = points[:: (len(points) // _MOST_POINTS) | 1]
     times = np.full(
@@ -98,15 +106,9 @@ def _prepared(lidar: Lidar, timer: SweepTimer, row: int, stamp: int, middle: int
         ranges = np.linalg.norm(xyz, axis=1)
         kept = (ranges > (lidar.min_cut_off_range or _NEAREST)) & (ranges < _FARTHEST)
     xyz, times = xyz[kept] @ lidar.extrinsics[:3, :3].T + lidar.extrinsics[:3, 3], times[kept]
-    cells = (
-        ((xyz[:, :2] - xyz[:, :2].min(axis=0, initial=0)) // _CELL).astype(np.int64)
-        @ (1, 256)
-        % (1 << 16)
-    )
-    lowest, order = np.zeros(1 << 16), np.argsort(-xyz[:, 2])
-    lowest[cells[order]] = xyz[order, 2]
-    above = xyz[:, 2] > lowest[cells] + _GROUND
-    return _Sweep(middle, xyz[above], times[above])
+    above, is_open = split_ground(xyz)
+    ground = np.flatnonzero(is_open)[:: np.count_nonzero(is_open) // _GROUND_POINTS | 1]
+    return _Sweep(middle, _Timed(xyz[above], times[above]), _Timed(xyz[ground], times[ground]))
 
 
 class _Odometry:
@@ -116,14 +118,15 @@ class _Odometry:
 
         self.instants: list[int] = []
         self.poses: list[Floats] = []
-        self._map, self._registration = VoxelHashMap(1.0, _FARTHEST, 15), Registration(100, 1e-3)
+        self._map, self._registration = VoxelHashMap(1.0, _FARTHEST, 10), Registration(20, 2e-3)
         self._velocity = np.zeros(6)  # Linear and angular, in the vehicle's axes.
+        self._heights = HeightMap()
         self._first: _Sweep | None = None
         self._occupied: deque[Integers] = deque(maxlen=3)
 
     def add(self, sweep: _Sweep) -> bool:
         """Whether it could be matched."""
-        if len(sweep.points) < _FEWEST_POINTS:
+        if len(sweep.standing.points) < _FEWEST_POINTS:
             return False
         if self._first is None or (
             len(self.instants) == 1 and sweep.instant - self._first.instant > _LONGEST_LOSS
@@ -141,24 +144,28 @@ class _Odometry:
             if len(self.instants) == 1:
                 self._map.clear()
                 self._occupied.clear()
-                self._remember(self._deskewed(self._first), IDENTITY_POSE)
+                self._heights = HeightMap()
+                self._remember(self._first, IDENTITY_POSE)
             if (matched := self._matched(sweep, seconds)) is None:
                 return False
             pose, step = matched, compose(invert(self.poses[-1]), matched)
             self._velocity = np.append(step[:3], turn_between(IDENTITY_POSE, step)) / seconds
-        self._remember(self._deskewed(sweep), pose)
+        self._remember(sweep, pose)
         self.instants.append(sweep.instant)
         self.poses.append(pose)
         return True
 
-    def _deskewed(self, sweep: _Sweep) -> Floats:
+    def _deskewed(self, sweep: _Timed) -> Floats:
         motion = self._velocity[:3] + np.cross(self._velocity[3:], sweep.points)
         return np.asarray(sweep.points + motion * sweep.times[:, None])
 
     def _matched(self, sweep: _Sweep, seconds: float) -> Floats | None:
         from kiss_icp.voxelization import voxel_down_sample
 
-        source = voxel_down_sample(self._deskewed(sweep), _SOURCE_VOXEL)
+        source = voxel_down_sample(self._deskewed(sweep.standing), _SOURCE_VOXEL)
+        source = source[
+            np.linspace(0, len(source) - 1, min(len(source), _SOURCE_POINTS)).astype(np.intp)
+        ]
         guess = matrices_from_poses(self.poses[-1]) @ matrix_from_euler(
             *np.split(self._velocity * seconds, 2)
         )
@@ -168,29 +175,36 @@ class _Odometry:
             )
         if not np.isfinite(guess).all():
             return None
-        overlap = np.isin(
-            _voxels(source @ guess[:3, :3].T + guess[:3, 3]), np.concatenate(self._occupied)
-        ).mean()
+        guess = self._heights.levelled(guess, self._deskewed(sweep.ground))
+        occupied, voxels = (
+            np.sort(np.concatenate(self._occupied)),
+            _voxels(transformed(guess, source)),
+        )
+        overlap = np.mean(occupied.take(np.searchsorted(occupied, voxels), mode="clip") == voxels)
         is_possible = np.linalg.norm(guess[:3, 3] - self.poses[-1][:3]) < _FASTEST * seconds
         return poses_from_matrices(guess) if is_possible and overlap > _LEAST_OVERLAP else None
 
-    def _remember(self, points: Floats, pose: Floats) -> None:
+    def _remember(self, sweep: _Sweep, pose: Floats) -> None:
         from kiss_icp.voxelization import voxel_down_sample
 
-        points, matrix = voxel_down_sample(points, _MAP_VOXEL), matrices_from_poses(pose)
+        points, matrix = (
+            voxel_down_sample(self._deskewed(sweep.standing), _MAP_VOXEL),
+            matrices_from_poses(pose),
+        )
         self._map.update(points, matrix)
-        self._occupied.append(_voxels(points @ matrix[:3, :3].T + matrix[:3, 3]))
+        self._heights.add(transformed(matrix, self._deskewed(sweep.ground)))
+        self._occupied.append(_voxels(transformed(matrix, points)))
 
 
 def _voxels(points: Floats) -> Integers:
-    return np.asarray((points // _MATCH_VOXEL).astype(np.int64) @ (1, 1 << 20, 1 << 40))
+    return np.asarray(np.floor(points / _MATCH_VOXEL).astype(np.int64) @ (1, 1 << 20, 1 << 40))
 
 
 def _shift_between(first: _Sweep, second: _Sweep, seconds: float) -> Floats:
     """How far the vehicle has moved in x and y: where the two views from above agree best."""
     spectra, reach = [], _SEARCH_CELLS * _SEARCH_CELL / 2
     for sweep in (first, second):
-        grid = np.histogramdd(sweep.points[:, :2], _SEARCH_CELLS, [(-reach, reach)] * 2)[0]
+        grid = np.histogramdd(sweep.standing.points[:, :2], _SEARCH_CELLS, [(-reach, reach)] * 2)[0]
         spectra.append(np.fft.rfft2(np.sqrt(grid)))
     product = spectra[0] * spectra[1].conj()
     # Walls along the road fit at any shift. Whitening lets posts and corners count for more.

@@ -1,11 +1,13 @@
 """A scene that can be asked where anything is at an instant."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mimic_ros.geometry.arrays import Flags, Floats
+from mimic_ros.geometry.lens import Lens
 from mimic_ros.geometry.poses import IDENTITY_POSE, matrices_from_poses, poses_from_matrices
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.geometry.track import Track
@@ -13,7 +15,15 @@ from mimic_ros.reader.shutter import Exposure
 from mimic_ros.scene.actor_table import ActorTable
 from mimic_ros.scene.edits.deskew import SweepTimer, compensate
 from mimic_ros.scene.formats.ply import read_ply
-from mimic_ros.scene.model import Actor, Camera, Lidar, LidarPointCloudData, Scene, frames_of
+from mimic_ros.scene.model import (
+    Actor,
+    Camera,
+    Lidar,
+    LidarPointCloudData,
+    Scene,
+    Sensor,
+    frames_of,
+)
 from mimic_ros.scene.mounts import mount_of
 from mimic_ros.scene.span import light_trace
 from mimic_ros.util.errors import MimicError, suggestion
@@ -45,6 +55,7 @@ class PosedScene:
         self.frame_instants = [scene.frame_instants(sensor) for sensor in self.sensors]
         self.sweep = lru_cache(maxsize=2 * len(self.sensors))(self._sweep)
         self._timers = lru_cache(maxsize=None)(partial(_timer, scene))
+        self._lenses = lru_cache(maxsize=None)(partial(_lens, self.sensors))
         self._frame_poses = lru_cache(maxsize=None)(self._poses_of_frames)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,9 +125,8 @@ class PosedScene:
 
     def exposure(self, sensor: int, index: int) -> Exposure | None:
         """None if the camera lacks its calibration, or a pose at that image."""
-        camera, image = self.sensors[sensor], self.frame(sensor, index)
-        assert isinstance(camera, Camera)
-        lens, pose = camera.lens(undistorted=image.undistorded), self.frame_pose(sensor, index)
+        image = self.frame(sensor, index)
+        lens, pose = self._lenses(sensor, image.undistorded), self.frame_pose(sensor, index)
         if lens is None or pose is None:
             return None
         return Exposure(
@@ -173,3 +183,9 @@ def _timer(scene: Scene, sensor: int) -> SweepTimer:
     lidar = scene.sensors[sensor]
     assert isinstance(lidar, Lidar)
     return SweepTimer(scene, lidar)
+
+
+def _lens(sensors: Sequence[Sensor], sensor: int, undistorted: bool) -> Lens | None:
+    camera = sensors[sensor]
+    assert isinstance(camera, Camera)
+    return camera.lens(undistorted=undistorted)

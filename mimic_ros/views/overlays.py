@@ -1,6 +1,7 @@
 """What the preview and the viewer draw: clouds, boxes and bulbs, in the world and in an image."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -92,11 +93,22 @@ def nearness(depths: Floats) -> Floats:
 
 def box_strokes(exposure: Exposure, boxes: Boxes, steps: int) -> Floats:
     """The pixels (N, K, 2) along each box. Straight edges bend in a lens, so each is cut in `steps`."""
-    path, along = boxes.corners()[:, _OUTLINE], (np.arange(steps) / steps)[:, None]
-    points = path[:, :-1, None] + along * np.diff(path, axis=1)[:, :, None]
-    return _strokes(
-        exposure,
-        np.hstack([points.reshape(len(path), steps * (len(_OUTLINE) - 1), 3), path[:, -1:]]),
+    corners, lens = boxes.corners(), exposure.lens
+    strokes = np.full((len(corners), steps * (len(_OUTLINE) - 1) + 1, 2), np.nan)
+    depths = corners @ exposure.world2camera[2, :3] + exposure.world2camera[2, 3]
+    rows = np.flatnonzero(
+        (depths > 0).any(axis=1) | (lens.distortion is None or lens.distortion.fisheye)
+    )
+    strokes[rows] = _strokes(exposure, _outline_weights(steps) @ corners[rows])
+    return strokes
+
+
+@cache
+def _outline_weights(steps: int) -> Floats:
+    """How much of each corner each point of the outline has."""
+    places = np.arange(steps * (len(_OUTLINE) - 1) + 1) / steps
+    return np.column_stack(
+        [np.interp(places, np.arange(len(_OUTLINE)), each) for each in np.eye(8)[_OUTLINE].T]
     )
 
 

@@ -1,5 +1,6 @@
 """Velodyne's and Ouster's packets, Livox's messages and radar tracks become frames."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -232,3 +233,9 @@ def test_hesai_packets_are_kept_and_named(foreign):
     foreign.raw("/pandar_packets", "pandar_msgs/msg/PandarScan", ns(1), b"\0\1\0\0\1")
     assert foreign.convert().extra_topics
     assert "only its own driver decodes" in foreign.said
+
+
+def test_the_command_says_nothing_on_stderr(foreign, tmp_path):
+    add_velodyne(foreign)
+    command = [sys.executable, "-m", "mimic_ros", "preview", foreign.write(), tmp_path / "a.png"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""

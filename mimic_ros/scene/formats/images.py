@@ -173,6 +173,14 @@ class ImageFile:
         """Three channels, whatever the file has."""
         import cv2
 
+        if (
+            self.header.codec == "jpeg"
+            and isinstance(self._content, bytes | memoryview)
+            and hasattr(cv2, "IMREAD_COLOR_RGB")
+        ):
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION  # From OpenCV 4.11 on.
+            if (direct := cv2.imdecode(np.frombuffer(self._content, np.uint8), flags)) is not None:
+                return cast("Pixels", direct)
         pixels = self.pixels()
         if pixels.ndim == 2 or pixels.shape[2] == 4:
             return cast(

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import rerun as rr
 from numpy.typing import NDArray
 
@@ -47,6 +48,7 @@ _VEHICLE_ARROW = [(-1, 0.9, 0.2), (3.2, 0, 0.2), (-1, -0.9, 0.2), (0, 0, 0.2), (
 _RAMP: NDArray[np.uint32] = (
     shaded(np.linspace(0, 1, 256)) @ np.array([1 << 8, 1 << 16, 1 << 24]) + 255
 ).astype(np.uint32)
+_STRIPS = rr.components.LineStrip2DBatch([]).as_arrow_array().type
 _SNAPSHOT = -1  # In place of a sensor's index.
 
 
@@ -71,6 +73,7 @@ class Entities:
         self.route = self._ego.poses[:, :3] - self._origin
         self._rows = [window.rows(each) for each in posed.frame_instants]
         self._visible = lru_cache(maxsize=2 * len(posed.sensors))(partial(visible_points, posed))
+        self._thinned = lru_cache(maxsize=2 * len(posed.sensors))(self._for_overlays)
 
     def send_constants(self, stream: rr.RecordingStream) -> None:
         """The route, the vehicle's poses and the cameras' frustums."""
@@ -231,7 +234,13 @@ class Entities:
                 len(data),
             )
         if (exposure := posed.exposure(sensor, index)) is None:
-            yield Logged(f"{path}/overlays", rr.Clear(recursive=True))
+            lidars = (
+                token
+                for each, token in zip(posed.sensors, self._tokens, strict=True)
+                if each.kind == "lidar"
+            )
+            for name in (*lidars, "actors", "traffic_lights"):
+                yield Logged(f"{path}/overlays/{name}", rr.Clear())
             return
         if posed.mounts[sensor].moves:
             pose = inverse(exposure.world2camera)
@@ -264,12 +273,16 @@ class Entities:
                 ),
             )
 
+    def _for_overlays(self, lidar: int, index: int) -> tuple[Floats, Floats | None]:
+        xyz, pose = self._visible(lidar, index)
+        return np.asfortranarray(xyz[:: len(xyz) // _OVERLAID_POINTS | 1]), pose
+
     def _points_over(self, exposure: Exposure, lidar: int, instant: int, path: str) -> Logged:
         index = self._posed.nearest(lidar, instant)
-        xyz, pose = (np.empty((0, 3)), None) if index is None else self._visible(lidar, index)
+        xyz, pose = (np.empty((0, 3)), None) if index is None else self._thinned(lidar, index)
         if pose is None:
-            return Logged(path, rr.Clear(recursive=False))
-        pixels, depths, _ = exposure.project(xyz[:: len(xyz) // _OVERLAID_POINTS | 1], pose)
+            return Logged(path, rr.Clear())
+        pixels, depths, _ = exposure.project(xyz, pose)
         return Logged(
             path,
             rr.Points2D(pixels, colors=_packed(nearness(depths)), radii=rr.Radius.ui_points(0.7)),
@@ -297,10 +310,11 @@ def _strips(lens: Lens, strokes: Floats, colours: NDArray[np.uint8]) -> Any:
         inside[:, :-1] & inside[:, 1:] & (np.abs(np.diff(strokes[..., 0], axis=1)) < lens.width / 2)
     )
     rows, edges = np.nonzero(np.diff(drawn, axis=1, prepend=False, append=False))
-    strips = [
-        strokes[row, start : end + 1]
-        for row, start, end in zip(rows[::2], edges[::2], edges[1::2], strict=True)
-    ]
+    used = np.pad(drawn, ((0, 0), (0, 1))) | np.pad(drawn, ((0, 0), (1, 0)))
+    # Rerun would convert a list of strips one by one.
+    points = pa.FixedSizeListArray.from_arrays(strokes[used].astype(np.float32).ravel(), 2)
+    offsets = np.append(0, np.cumsum(edges[1::2] + 1 - edges[::2])).astype(np.int32)
+    strips = pa.ListArray.from_arrays(offsets, points).cast(_STRIPS)
     return rr.LineStrips2D(
         strips, colors=colours[rows[::2]], radii=rr.Radius.ui_points(0.7), draw_order=40
     )

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import re
-import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -85,8 +84,7 @@ class VelodyneDecoder(Decoder):
         return dataclasses.replace(stream, decoder=decoder)
 
     @cached_property
-    def _scans(self) -> list[Any]:
-        """The library's decoder, in a list that is emptied at exit. The library would else print leak warnings."""
+    def _scans(self) -> Any:
         import velodyne_decoder as library
 
         config = library.Config(max_range=_FARTHEST, timestamp_first_packet=True)
@@ -108,9 +106,7 @@ class VelodyneDecoder(Decoder):
                 raise MimicError(
                     f"{self._calibration}: is no Velodyne calibration; give the driver's YAML file"
                 ) from None
-        held = [library.ScanDecoder(config)]
-        weakref.finalize(self, held.clear)
-        return held
+        return library.ScanDecoder(config)
 
     def content(self, stream: MessageStream, row: int) -> Points:
         return stream.decoded(row, self._decode)
@@ -141,7 +137,7 @@ class VelodyneDecoder(Decoder):
             [VelodynePacket(host, tuple(body[row].tobytes())) for row in rows.tolist()]
         )
         try:
-            decoded = self._scans[0].decode(packets, True)[1]
+            decoded = self._scans.decode(packets, True)[1]
         except (RuntimeError, ValueError, IndexError) as error:
             raise DamagedError(
                 f"cannot be decoded ({str(error).partition(chr(10))[0][:100]})"
