@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mimic_ros.geometry.arrays import DType
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Bytes
 
@@ -54,9 +55,7 @@ class Layout:
         return self.field(cdr.TIME.size, 4), self.text().lstrip("/")
 
 
-def array_in(
-    data: Bytes, length_at: int, start: int, dtype: np.dtype[Any], stride: int
-) -> NDArray[Any]:
+def array_in(data: Bytes, length_at: int, start: int, dtype: DType, stride: int) -> NDArray[Any]:
     """A view of a sequence of messages that all have one size."""
     (count,) = cdr.LENGTH.unpack_from(data, length_at)
     if not count:

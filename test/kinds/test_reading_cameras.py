@@ -141,7 +141,7 @@ def test_the_same_camera_in_three_forms_is_one_and_two_cameras_are_two(foreign):
     assert foreign.topics["/cam/image_rect"].detail == "the same camera as /cam/image_raw"
 
 
-def test_depth_and_video_are_named_and_not_taken(foreign):
+def test_depth_and_broken_video_are_named_and_kept(foreign):
     foreign.image()
     foreign.image("/a/image_raw", pixels=some_pixels(0, (24, 32), np.uint16), encoding="16UC1")
     foreign.image("/b/image_raw", pixels=np.ones((24, 32), "f4"), encoding="32FC1")
@@ -154,9 +154,10 @@ def test_depth_and_video_are_named_and_not_taken(foreign):
     foreign.compressed("/d/image_raw/compressed", 1, b"\0\0\0\1gB", "h264")
     foreign.raw("/e/ffmpeg", "ffmpeg_image_transport_msgs/msg/FFMPEGPacket", ns(1), b"\0\1\0\0")
     assert len(foreign.convert().sensors) == 1
-    assert [each.detail.split()[1] for each in foreign.topics.values() if not each.taken] == [
-        "depth"
-    ] * 3 + ["video"] * 2
+    others = [each for each in foreign.topics.values() if not each.taken]
+    assert [each.outcome for each in others] == ["kept"] * 5
+    for each, word in zip(others, ["depth"] * 3 + ["no key frame", "damaged"], strict=True):
+        assert word in each.detail
 
 
 def mosaic(pattern, scale=1):

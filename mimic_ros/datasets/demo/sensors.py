@@ -137,7 +137,7 @@ def _returns(dtype: DType, rays: Floats, sight: Sight) -> Points:
 def sweep(sensor: model.Lidar, time: float) -> Points:
     """One turn about `time`, from the rear. Each point is seen from where the lidar then was.
 
-    As drivers do, it times the points from the first one.
+    As drivers do, it times the points from the start of the turn.
     """
     assert sensor.intrinsics
     assert sensor.intrinsics.vertical_resolution
@@ -145,12 +145,13 @@ def sweep(sensor: model.Lidar, time: float) -> Points:
     shares = np.linspace(
         -0.5, 0.5, round(2 * np.pi / (sensor.intrinsics.horizontal_resolution or 1)), endpoint=False
     )
+    shares += (shares[1] - shares[0]) / 2
     rays = _fan(-2 * np.pi * shares, elevations)
     sight, _ = _look(sensor.extrinsics, rays, time + shares * PERIOD)
     points = _returns(_LIDAR_POINT, rays, sight)
     points["intensity"] = sight.colours.mean(axis=2) / 255
     points["time"], points["ring"] = (
-        (shares - shares[0]) * PERIOD,
+        (shares + 0.5) * PERIOD,
         np.arange(len(elevations))[:, None],
     )
     return points.T[sight.ranges.T < _LIDAR_RANGE]
