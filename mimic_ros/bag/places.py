@@ -1,6 +1,10 @@
 """Notes where the messages of a channel lie and when they were stamped, whatever their type."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from mimic_ros.bag.channels import Channel
 from mimic_ros.bag.messages import Messages
@@ -17,12 +21,24 @@ class Places:
     def __init__(self, store: BagStore, channel: Channel, *, brief: bool = False) -> None:
         self._store, self._channel, self._brief = store, channel, brief
         self._columns = [Column(each) for each in (np.int64, np.int64, np.uint32, np.int64)]
+        self._last: tuple[int, ...] | None = None
 
-    def add(self, records: Records, times: Integers) -> None:
-        """Add messages, each with one more time."""
-        values = (records.received, records.addresses, records.stored_sizes, times)
+    def add(self, records: Records, times: Callable[[Records], Integers]) -> None:
+        """Add messages, each with one more time. The last of a brief channel has 0 for that."""
+        if self._last is None:
+            some = records[:1] if self._brief else records
+            self._append(some.received, some.addresses, some.stored_sizes, times(some))
+        if self._brief:
+            self._last = (
+                records.received.item(-1),
+                records.addresses.item(-1),
+                records.stored_sizes.item(-1),
+                0,
+            )
+
+    def _append(self, *values: NDArray[Any]) -> None:
         for column, each in zip(self._columns, values, strict=True):
-            column.add(each[[0, -1]] if self._brief and len(each) else each)
+            column.add(each)
 
     @property
     def first_received(self) -> int:
@@ -31,6 +47,9 @@ class Places:
 
     def close(self) -> tuple[Messages, Integers]:
         """The messages, and those times."""
+        if self._last:
+            self._append(*np.array(self._last)[:, None])
+            self._last = None
         received, addresses, sizes, times = (each.array() for each in self._columns)
         return Messages(self._store, self._channel, received, addresses, sizes), times
 

@@ -87,7 +87,7 @@ class BagScanner:
                 streams.places[channel] = Places(
                     self.reader.store, channel, brief=self._request.brief
                 )
-            streams.places[channel].add(records, leading_stamps(records))
+            streams.places[channel].add(records, leading_stamps)
 
 
 def _as_needed(collector: Collector, records: Records) -> Iterator[Records]:

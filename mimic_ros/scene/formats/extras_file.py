@@ -39,7 +39,7 @@ def _read(path: Path) -> ExtraTopics:
     for channel, records in reader.batches():
         if channel not in places:
             places[channel] = Places(reader.store, channel)
-        places[channel].add(records, records.published)
+        places[channel].add(records, lambda each: each.published)
     if reader.catalogue.notes:
         raise MimicError(f"{reader.catalogue.notes[0].partition(';')[0]}; {_REMEDY}")
     topics, notes = [], dict[str, str]()
