@@ -151,7 +151,8 @@ def dry_run(
     unused = [
         each
         for each in info.topics
-        if each.outcome is Outcome.UNUSED and is_measured(each.topic, each.type)
+        if (each.outcome is Outcome.UNUSED and is_measured(each.topic, each.type))
+        or each.unreadable
     ]
     for topic in sorted({*recorder.lost_sensors(), *(each.topic for each in unused)}):
         info.missing.append(

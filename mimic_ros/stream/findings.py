@@ -53,6 +53,7 @@ class TopicFinding:
     taken: bool
     detail: str
     outcome: Outcome
+    unreadable: bool = False  # It should have given frames or poses, and none could be read.
 
 
 class Findings:
@@ -196,6 +197,7 @@ class Findings:
                 outcome in _IN_THE_SCENE,
                 detail,
                 self._final(each, outcome),
+                outcome is Outcome.UNUSED and each.topic in self._partial,
             )
             for each in sorted(self.channels, key=lambda channel: channel.topic)
             for outcome, detail in [self._verdict(each)]

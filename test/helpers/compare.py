@@ -57,7 +57,13 @@ def _same_file(got, expected, same_files):
             }
             for each in (got, expected)
         )
-        assert one == other
+        assert one.keys() == other.keys()
+        for key, messages in other.items():
+            # DDS pads a message to a multiple of four bytes.
+            assert all(
+                a[: len(b)] == b and len(a) - len(b) < 4
+                for a, b in zip(one[key], messages, strict=True)
+            ), key
     elif same_files:
         assert got.read_bytes() == expected.read_bytes(), got
     else:

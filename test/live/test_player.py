@@ -197,7 +197,8 @@ def test_the_answers_are_captured(graph, short, tmp_path):
     graph.finish(
         graph.cli("play", short, "--lockstep", "top=/answer", "--capture", tmp_path / "answers")
     )
-    assert Bag(tmp_path / "answers").stamps("/answer") == node.seen
+    stamps = Bag(tmp_path / "answers").stamps("/answer")
+    assert (stamps[::2], stamps[1::2]) == ([0] * 5, node.seen)
     assert len(node.seen) == 5
 
 
