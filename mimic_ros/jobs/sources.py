@@ -29,6 +29,7 @@ from mimic_ros.scene.formats.scene_json import files_named
 from mimic_ros.scene.layout import SCENE_FILE
 from mimic_ros.scene.model import GeodeticOrigin, Scene, frames_of
 from mimic_ros.scene.normalise import as_scene, sort_frames
+from mimic_ros.scene.payload import file_of
 from mimic_ros.scene.storage import files_of, load_scene, scene_file
 from mimic_ros.stream.context import Request
 from mimic_ros.stream.findings import Findings
@@ -216,7 +217,10 @@ def _joined(finished: Opened, rest: Opened) -> Opened:
 
 def read_source(source: PathLike, **options: Any) -> Scene:
     """Any source as a scene, with nothing copied. To get its images and clouds as files, save it."""
-    scene = open_source(source, Reading(SourceOptions(**options))).scene
+    opened = open_source(source, Reading(SourceOptions(**options)))
+    scene = opened.scene
+    if scene.extra_topics and not opened.rig.rig.exclude:  # A file stays one, as images do.
+        scene.extra_topics = file_of(scene.extra_topics) or scene.extra_topics
     return in_seconds(
         map_sensors(scene, lambda sensor: with_frames(sensor, list(frames_of(sensor))))
     )

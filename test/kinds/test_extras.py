@@ -21,6 +21,7 @@ from mimic_ros import (
     bag_to_scene,
     check_scene,
     load_scene,
+    read_source,
     save_scene,
     scene_to_bag,
     source_info,
@@ -160,6 +161,8 @@ def test_save_scene_and_info_carry_them(foreign, tmp_path):
     scene = vehicle(foreign).convert()
     save_scene(scene, tmp_path / "copy")
     assert_same_scene(tmp_path / "copy", foreign.out)
+    saved = save_scene(read_source(foreign.out), foreign.out, force=True)
+    assert saved.extra_topics == foreign.out / "extra_topics.mcap"
     listed = {each.topic: each.messages for each in source_info(tmp_path / "copy").topics}
     assert (listed["/imu/data"], listed["/can"]) == (200, 20)
 
