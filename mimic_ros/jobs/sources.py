@@ -219,7 +219,8 @@ def read_source(source: PathLike, **options: Any) -> Scene:
     """Any source as a scene, with nothing copied. To get its images and clouds as files, save it."""
     opened = open_source(source, Reading(SourceOptions(**options)))
     scene = opened.scene
-    if scene.extra_topics and not opened.rig.rig.exclude:  # A file stays one, as images do.
+    # A file stays one, as images do.
+    if scene.extra_topics and is_scene(source) and not opened.rig.rig.exclude:
         scene.extra_topics = file_of(scene.extra_topics) or scene.extra_topics
     return in_seconds(
         map_sensors(scene, lambda sensor: with_frames(sensor, list(frames_of(sensor))))
