@@ -1,11 +1,9 @@
 """Small messages that MIMIC does not model, into a scene and back."""
 
-import subprocess
 from pathlib import Path
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from benchmarks.interfaces import in_ros
 from benchmarks.measure import PRODUCT, race, report, script
 from mimic_ros import bag_to_scene
 from mimic_ros.geometry.time import MILLISECOND, SECOND
@@ -47,6 +45,3 @@ def run(work: Path) -> None:
             (more.memory_mb - ours.memory_mb) * 1e6 / (counts[1] - counts[0]),
             most=40,
         )
-    subprocess.run(
-        in_ros("-m", "benchmarks.live_loads", "many_topics", work / "recording"), check=True
-    )

@@ -141,4 +141,4 @@ def run_features(work: Path) -> None:
             "play --rate 0": in_ros("-m", "mimic_ros", "play", scene, "--rate", "0"),
         }
         race(title, commands, out)
-        subprocess.run(in_ros("-m", "benchmarks.live_loads", "round_trip", scene), check=True)
+        subprocess.run(in_ros("-m", "benchmarks.live_play", "round_trip", scene), check=True)

@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- fastdds.xml for ROS_LOCALHOST_ONLY or ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST.
-     A profile's own transports are not bound by those settings, so this one keeps to loopback. -->
+<!-- Fast DDS for images and clouds, on Humble to Jazzy. It helps on the publishing side, so give it
+     to drivers too: export FASTRTPS_DEFAULT_PROFILES_FILE=THIS_FILE
+     ROS's localhost settings do not bind a profile's own transports, so this one keeps to loopback. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <!-- The default segment of 512 kB drops larger messages, or sends them again and again. -->
@@ -25,6 +26,18 @@
         <transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A node that starts later may hear of this one only at its next announcement. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
+  <!-- Subscribers acknowledge at each heartbeat, by default every 3 s. More often than this costs CPU. -->
+  <data_writer profile_name="prompt_acknowledgement" is_default_profile="true">
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>25000000</nanosec></heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>

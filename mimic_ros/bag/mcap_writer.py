@@ -1,4 +1,4 @@
-"""An append-only MCAP writer that hands payloads to the kernel without copying them."""
+"""An append-only MCAP writer."""
 
 import struct
 import zlib
@@ -28,11 +28,10 @@ from mimic_ros.bag.mcap_records import (
 from mimic_ros.bag.metadata import Contents, offered_qos
 from mimic_ros.bag.packing import Packed
 from mimic_ros.ros.types import Bytes, Schema, Topic, definition
-from mimic_ros.util.files import write_all
+from mimic_ros.util.disk import AppendFile
 from mimic_ros.util.threads import thread_count
 
 _CHUNK_SIZE = 768 << 10  # As rosbag2.
-_WRITES_AHEAD = 4
 
 
 @dataclass
@@ -78,18 +77,17 @@ class McapWriter:
     """Writes an indexed MCAP with the `ros2` profile."""
 
     def __init__(self, path: Path, compression: str = "none") -> None:
-        self._file = path.open("xb", buffering=0)
-        self._position = 0
+        self._file = AppendFile(path)
         self._compression = compression
         self._pool = ThreadPoolExecutor(thread_count())
         self._compressing: deque[tuple[_Chunk, Future[bytes]]] = deque()
-        self._disk = ThreadPoolExecutor(1)
-        self._writing: deque[Future[None]] = deque()
         self._chunk = _Chunk()
         self._declarations: list[bytes] = []  # They go out with the next write.
         self._schema_ids: dict[tuple[str, Schema], int] = {}
         self._summary: dict[Op, list[bytes]] = defaultdict(list)
-        self._append([MAGIC, record(Op.HEADER, sized("ros2"), sized(f"mimic_ros {__version__}"))])
+        self._file.append(
+            [MAGIC, record(Op.HEADER, sized("ros2"), sized(f"mimic_ros {__version__}"))]
+        )
 
     def add_topic(self, channel: int, topic: Topic) -> None:
         """Declare a channel before its first message."""
@@ -114,7 +112,7 @@ class McapWriter:
         self._declarations.append(self._summary[op][-1])
 
     def write(self, channel: int, time: int, parts: Sequence[Bytes], published: int) -> None:
-        """Add one message. The parts must not change until the next flush."""
+        """Add one message. The parts must not change until the next sync."""
         chunk, size = self._chunk, sum(map(len, parts))
         chunk.index[channel] += (time, chunk.size)
         chunk.parts.append(
@@ -134,10 +132,10 @@ class McapWriter:
         if chunk.size >= _CHUNK_SIZE:
             self._end_chunk(backlog=thread_count())
 
-    def flush(self) -> None:
-        """Hand all messages so far to the system, as whole chunks."""
+    def sync(self) -> None:
+        """Put all messages so far on the disk, as whole chunks."""
         self._end_chunk(backlog=0)
-        self._wait(0)
+        self._file.sync()
 
     def _end_chunk(self, backlog: int) -> None:
         chunk, self._chunk = self._chunk, _Chunk()
@@ -161,42 +159,35 @@ class McapWriter:
         length = RECORD.size + len(fields) + stored
         indexes, offsets = bytearray(), {}
         for channel, pairs in by_channel.items():
-            offsets[channel] = self._position + length + len(indexes)
+            offsets[channel] = self._file.size + length + len(indexes)
             indexes += record(Op.MESSAGE_INDEX, struct.pack("<H", channel), sized(pairs))
         self._summary[Op.CHUNK_INDEX].append(
             record(
                 Op.CHUNK_INDEX,
                 span,
-                struct.pack("<QQ", self._position, length),
+                struct.pack("<QQ", self._file.size, length),
                 channel_map(offsets),
                 struct.pack("<Q", len(indexes)),
                 sized(codec),
                 struct.pack("<QQ", stored, chunk.size),
             )
         )
-        self._append([RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, bytes(indexes)])
+        self._file.append(
+            [RECORD.pack(Op.CHUNK, length - RECORD.size) + fields, *body, bytes(indexes)]
+        )
 
     def _append_declarations(self) -> None:
         if self._declarations:
-            self._append([b"".join(self._declarations)])
+            self._file.append([b"".join(self._declarations)])
             self._declarations.clear()
-
-    def _append(self, parts: Sequence[Bytes]) -> None:
-        self._position += sum(map(len, parts))
-        self._writing.append(self._disk.submit(write_all, self._file.fileno(), parts))
-        self._wait(_WRITES_AHEAD)
-
-    def _wait(self, backlog: int) -> None:
-        while len(self._writing) > backlog:
-            self._writing.popleft().result()
 
     def finish(self, contents: Contents, metadata: str) -> None:
         """Write the indexes that make the file whole."""
-        self.flush()
+        self._end_chunk(backlog=0)
         self._append_declarations()
         notes = record(Op.METADATA, sized("rosbag2"), text_map({"serialized_metadata": metadata}))
-        place = struct.pack("<QQ", self._position, len(notes))
-        self._append([notes, record(Op.DATA_END, bytes(4))])
+        place = struct.pack("<QQ", self._file.size, len(notes))
+        self._file.append([notes, record(Op.DATA_END, bytes(4))])
         groups = self._summary
         totals = (
             len(groups[Op.SCHEMA]),
@@ -217,18 +208,17 @@ class McapWriter:
             if group := b"".join(records):
                 offsets += record(
                     Op.SUMMARY_OFFSET,
-                    struct.pack("<BQQ", op, self._position + len(summary), len(group)),
+                    struct.pack("<BQQ", op, self._file.size + len(summary), len(group)),
                 )
                 summary += group
         footer = RECORD.pack(Op.FOOTER, 20) + struct.pack(
-            "<QQ", self._position, self._position + len(summary)
+            "<QQ", self._file.size, self._file.size + len(summary)
         )
         checked = summary + offsets + footer
-        self._append([checked, struct.pack("<I", zlib.crc32(checked)), MAGIC])
-        self._wait(0)
+        self._file.append([checked, struct.pack("<I", zlib.crc32(checked)), MAGIC])
+        self._file.sync()
 
     def close(self) -> None:
         """Release the file, finished or not."""
         self._pool.shutdown(cancel_futures=True)
-        self._disk.shutdown(cancel_futures=True)
         self._file.close()

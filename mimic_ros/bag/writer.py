@@ -80,6 +80,18 @@ class BagWriter:
             contents.first = time
         self._storage.write(channel, time, message.parts, time if published is None else published)
 
+    def write_received(self, topic: Topic, messages: Sequence[tuple[int, bytes]]) -> None:
+        """Add messages of one topic, each with its time. It is quicker than `write` for each."""
+        channel, contents = (
+            self._channels.get(topic) or self._declare(topic, messages[0][0]),
+            self.contents,
+        )
+        times, write = [time for time, _ in messages], self._storage.write
+        contents.counts[channel - 1] += len(times)
+        contents.first, contents.last = min(contents.first, *times), max(contents.last, *times)
+        for time, data in messages:
+            write(channel, time, (data,), time)
+
     def _declare(self, topic: Topic, time: int) -> int:
         contents = self.contents
         if not self._channels:
@@ -113,10 +125,10 @@ class BagWriter:
         """Add some of those messages. Each must be added once."""
         self._storage.write_packed(packed, start, end)
 
-    def flush(self) -> None:
-        """Hand all messages so far to the system. Only MCAP can be read before it is finished."""
+    def sync(self) -> None:
+        """Put all messages so far on the disk. Only MCAP can be read before it is finished."""
         if isinstance(self._storage, McapWriter):
-            self._storage.flush()
+            self._storage.sync()
 
     def finish(self) -> int:
         """Make the bag whole, and return its size in bytes."""

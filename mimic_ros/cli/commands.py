@@ -3,6 +3,7 @@
 Each imports its own job, so that no command waits for another's libraries.
 """
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -94,9 +95,9 @@ def rviz(**options: Any) -> int:
     """`mimic-ros rviz`."""
     from mimic_ros.jobs.rviz import write_rviz_layout
 
-    say(
-        f"Wrote {write_rviz_layout(**options)}; open it with `rviz2 -d`, and `play` with the same options"
-    )
+    file = write_rviz_layout(**options)
+    rviz = shlex.join(["rviz2", "-d", str(file), "--ros-args", "-p", "use_sim_time:=true"])
+    say(f"Wrote {file}; run `{rviz}`, and `play` with the same options")
     return 0
 
 

@@ -107,6 +107,7 @@ def run_process(work: Callable[[], int]) -> NoReturn:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # Loading a scene makes millions of short-lived objects and no cycles.
     gc.set_threshold(200_000, 20, 20)
+    _reuse_large_buffers()
     for number in stop_signals():
         signal.signal(number, _interrupt)
     sys.unraisablehook = _interrupt_again
@@ -114,3 +115,13 @@ def run_process(work: Callable[[], int]) -> NoReturn:
     if "velodyne_decoder" not in sys.modules:  # It prints whatever is left of it as leaks.
         gc.freeze()  # Spares the last collection, of a heap that is about to go.
     sys.exit(status)
+
+
+def _reuse_large_buffers() -> None:
+    """glibc gives each frame's memory back to the kernel, and pays a page fault for each 4 kB of the next."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt(trim_threshold, 64 << 20)
+        mallopt(mmap_threshold, 32 << 20)

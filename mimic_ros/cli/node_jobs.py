@@ -4,13 +4,23 @@ from pathlib import Path
 from typing import Any
 
 from mimic_ros.cli import reports
+from mimic_ros.nodes.discovery import Discovery
+from mimic_ros.nodes.middleware import middleware
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.options import PlayOptions, RecordOptions
 from mimic_ros.util.errors import counted
 
 
+def _join(node: Any, reporter: Reporter) -> Discovery:
+    """It comes before the slow imports, so that discovery goes on meanwhile."""
+    for line in middleware().shortages():
+        reporter.warn(line)
+    return Discovery(node)
+
+
 def play(node: Any, reporter: Reporter, *, source: str, **values: Any) -> int:
     """Play a source. Ctrl-C is an ordinary end, except in lockstep."""
+    discovery = _join(node, reporter)
     from mimic_ros.jobs.capture import capturing
     from mimic_ros.jobs.sending import prepare_sending
     from mimic_ros.nodes.interfaces import installed_fields
@@ -22,7 +32,7 @@ def play(node: Any, reporter: Reporter, *, source: str, **values: Any) -> int:
     for note in (told := prepared.notes()):
         reporter.warn(note)
     with capturing(options.capture, source, force=options.force) as capture:
-        player = Player(node, prepared.timeline, options, reporter, capture)
+        player = Player(node, discovery, prepared.timeline, options, reporter, capture)
         try:
             player.run()
         except KeyboardInterrupt:
@@ -39,6 +49,7 @@ def play(node: Any, reporter: Reporter, *, source: str, **values: Any) -> int:
 
 def record(node: Any, reporter: Reporter, *, scene: str, **values: Any) -> int:
     """Record a scene, or with `dry_run` say what a recording would hold."""
+    _join(node, reporter)
     from mimic_ros.nodes import recording
 
     options = RecordOptions(**values)

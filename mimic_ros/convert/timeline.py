@@ -9,7 +9,7 @@ import numpy as np
 
 from mimic_ros.convert.registry import KINDS
 from mimic_ros.geometry.arrays import Integers, distinct
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import MILLISECOND, SECOND
 from mimic_ros.ros.templates import Element
 from mimic_ros.ros.transforms import TF, TF_STATIC, transforms_template
 from mimic_ros.ros.types import Message, Topic
@@ -24,6 +24,8 @@ from mimic_ros.util.threads import ordered_map
 
 _REMINDER_PERIOD = 5 * SECOND
 _EVENTS_AT_ONCE = 8192
+_SWEEP_AND_MORE = 250 * MILLISECOND
+_LONGEST_REACH = 9 * SECOND  # A TF buffer keeps 10 s.
 
 
 class Timeline:
@@ -114,11 +116,19 @@ class Timeline:
         """Every topic that an event may use, the manifest's first."""
         return list(dict.fromkeys(topic for source in self.sources for topic in source.topics))
 
-    def state_before(self, instant: int, reach: int) -> Iterator[tuple[EventSource, int]]:
-        """The events that still hold at `instant`, with the transforms of the last `reach`."""
-        for source in self.sources:
-            recent, end = np.searchsorted(source.due, (instant - reach, instant)).tolist()
-            start = min(end - source.is_state, recent if TF in source.topics else end)
+    def state_before(self, instant: int, *, frames: bool) -> Iterator[tuple[EventSource, int]]:
+        """The events that still hold at `instant`, and the recent transforms.
+
+        With `frames`, each sensor's latest is among them, and the transforms reach back to those.
+        """
+        ends = {source: int(np.searchsorted(source.due, instant)) for source in self.sources}
+        shown = [each for each, end in ends.items() if frames and end and each.sensor is not None]
+        oldest = min((each.due.item(ends[each] - 1) for each in shown), default=instant)
+        since = max(oldest, instant - _LONGEST_REACH) - _SWEEP_AND_MORE
+        for source, end in ends.items():
+            start = end - 1 if source.is_state or source in shown else end
+            if TF in source.topics:
+                start = min(start, int(np.searchsorted(source.due, since)))
             yield from ((source, index) for index in range(max(start, 0), end))
 
     def messages(self) -> Iterator[tuple[int, Sequence[Message]]]:

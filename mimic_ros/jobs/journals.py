@@ -23,8 +23,9 @@ from mimic_ros.scene.model import GeodeticOrigin
 from mimic_ros.scene.replacing import PIECE_FILE, is_our_file
 from mimic_ros.scene.storage import load_scene
 from mimic_ros.stream.findings import Findings, Outcome, TopicFinding
+from mimic_ros.util.disk import sync_entry
 from mimic_ros.util.errors import Fault, MimicError, UsageError, listed
-from mimic_ros.util.output import remove_abandoned, stranger_in, sync, unwritable
+from mimic_ros.util.output import remove_abandoned, stranger_in, unwritable
 
 _DRAFT = ".converting"
 _NOT_LOST = (Outcome.TAKEN, Outcome.KEPT, Outcome.REPEATED, Outcome.EMPTY)
@@ -130,7 +131,6 @@ def _finish(
                 summary, findings = write_scenes(
                     journal, draft, options, progress, _shared_origin(folder)
                 )
-                sync(draft)
                 _move_up(draft, folder)
             except NothingToConvertError as error:
                 if error.holds_nothing:
@@ -138,7 +138,7 @@ def _finish(
                 raise
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-            sync(folder, recursive=False)
+            sync_entry(folder)
             if lacking := _not_in_the_scene(findings, options, by_recorder=by_recorder):
                 summary.info.notes.append(
                     f"{journal} is kept, since the scene lacks some of it ({listed(lacking, 5)}); "

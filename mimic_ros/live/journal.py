@@ -1,4 +1,4 @@
-"""The recorder's journal: raw messages appended to MCAP on a thread, flushed twice a second."""
+"""The recorder's journal: raw messages appended to MCAP on a thread, and on the disk twice a second."""
 
 import fcntl
 import math
@@ -6,7 +6,7 @@ import queue
 import struct
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,24 +18,41 @@ from mimic_ros.bag.files import JOURNAL_FILE, NEIGHBOURS
 from mimic_ros.bag.writer import BagFormat, BagWriter
 from mimic_ros.convert.registry import need_of, sensor_kind_of
 from mimic_ros.geometry.time import SECOND
+from mimic_ros.live.syncing import PERIOD, SyncSchedule
 from mimic_ros.rig.resolver import DETAILS
 from mimic_ros.ros import types
 from mimic_ros.ros.layout import Layout
 from mimic_ros.ros.transforms import is_static_topic, read_links
 from mimic_ros.ros.types import Message, Topic
 from mimic_ros.scene.replacing import mark_piece
+from mimic_ros.util.disk import make_folders, sync_entry
 
-_FLUSH_PERIOD = 0.5
 _MOST_WAITING = 320 << 20  # Bytes. Six raw HD cameras fill this in 1.2 s.
 _OVERLAP = 1.5  # Seconds of poses that a piece holds beyond either end.
 _DETAILS_KEPT = 6.0  # Long enough to hold one reminder of the actors.
 _MOST_CONSTANTS = 256
 
 
+Received = tuple[int, bytes]  # When a message arrived, and the message.
+
+
 class _Entry(NamedTuple):
+    """Messages of one topic that were taken together."""
+
     topic: Topic
-    time: int
-    data: bytes
+    messages: Sequence[Received]
+
+    @property
+    def time(self) -> int:
+        return self.messages[-1][0]
+
+    @property
+    def data(self) -> bytes:
+        return self.messages[-1][1]
+
+    @property
+    def size(self) -> int:
+        return sum([len(data) for _, data in self.messages])
 
 
 class _Begin(NamedTuple):
@@ -45,18 +62,23 @@ class _Begin(NamedTuple):
 
 class _Piece:
     def __init__(self, folder: Path, run: int | None) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folders(folder)
         if run is not None:
             mark_piece(folder, run)
         self.folder, self.closes_at = folder, float("inf")
         self.bag = BagWriter(folder / JOURNAL_FILE, BagFormat(single_file=True))
+        sync_entry(folder)
         # Tells `to-scene` that the journal is still being written.
         self._lock = (folder / JOURNAL_FILE).open("rb")
         with suppress(OSError):
             fcntl.flock(self._lock, fcntl.LOCK_EX)
 
     def write(self, entry: _Entry, *, own: bool) -> None:
-        self.bag.write(entry.time, Message(entry.topic, [entry.data]), None if own else NEIGHBOURS)
+        if own:
+            self.bag.write_received(entry.topic, entry.messages)
+        else:
+            for received, data in entry.messages:
+                self.bag.write(received, Message(entry.topic, [data]), NEIGHBOURS)
 
     def close(self) -> None:
         self.bag.close()
@@ -71,6 +93,7 @@ class Journal:
 
     def __init__(self, on_finished: Callable[[Path], object]) -> None:
         self.error: OSError | None = None
+        self.schedule = SyncSchedule(time.monotonic())
         self._on_finished = on_finished
         self._queue: queue.SimpleQueue[_Entry | _Begin | bool] = queue.SimpleQueue()
         self._added = self._written = 0  # Each is changed by one thread only.
@@ -81,15 +104,18 @@ class Journal:
         self._thread = Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def add(self, topic: Topic, received: int, data: bytes) -> bool:
-        """Queue a message. False if it is dropped, since the disk is too far behind."""
-        # Small messages have a little more room: one lost pose spoils many frames.
-        room = _MOST_WAITING + (16 << 20 if len(data) < PEEK_SIZE or not _is_frame(topic) else 0)
-        if self._added - self._written + len(data) > room and self._added > self._written:
-            return False
-        self._added += len(data)
-        self._queue.put(_Entry(topic, received, data))
-        return True
+    def add(self, topic: Topic, messages: Sequence[Received]) -> int:
+        """Queue messages, and say how many. They are dropped if the disk is too far behind."""
+        entry = _Entry(topic, messages)
+        size, waiting = entry.size, self._added - self._written
+        if waiting and waiting + size > _MOST_WAITING:
+            # Small messages have a little more room: one lost pose spoils many frames.
+            is_small = len(entry.data) < PEEK_SIZE or not _is_frame(topic)
+            if not is_small or waiting + size > _MOST_WAITING + (16 << 20):
+                return 0
+        self._added += size
+        self._queue.put(entry)
+        return len(messages)
 
     def begin(self, folder: Path, run: int | None = None) -> None:
         """End the open piece, if there is one, and begin another. `run` marks it as one of a `--split`."""
@@ -105,18 +131,16 @@ class Journal:
         self._thread.join()
 
     def _run(self) -> None:
-        flushed = time.monotonic()
         try:
             while (item := self._next()) is not False:
                 if isinstance(item, _Entry):
                     self._write(item)
                 elif item:
                     self._switch(item if isinstance(item, _Begin) else None)
-                if (now := time.monotonic()) - flushed >= _FLUSH_PERIOD:
-                    self._finish(now)
+                self._finish(now := time.monotonic())
+                if self.schedule.is_due(now, self._added, self._written):
                     for piece in self._pieces:
-                        piece.bag.flush()
-                    flushed = now
+                        piece.bag.sync()
             self._finish(float("inf"))
         except OSError as error:
             self.error = error
@@ -125,7 +149,7 @@ class Journal:
 
     def _next(self) -> _Entry | _Begin | bool | None:
         try:
-            return self._queue.get(timeout=_FLUSH_PERIOD / 4)
+            return self._queue.get(timeout=PERIOD / 4)
         except queue.Empty:
             return None
 
@@ -134,17 +158,20 @@ class Journal:
         for piece in self._pieces:
             if (own := piece.closes_at == math.inf) or not is_frame:
                 piece.write(entry, own=own)
-        self._written += len(entry.data)
+        self._written += entry.size
         many = entry.topic.type == types.TRANSFORMS
         static = many and is_static_topic(entry.topic.name)
         if static or entry.topic.latched or entry.topic.type == types.CAMERA_INFO:
             kept = self._constants.setdefault(
                 entry.topic, deque(maxlen=_MOST_CONSTANTS if many else 1)
             )
-            # Repeats of one publisher must not push out what another sent once.
-            for old in [each for each in kept if many and _links(each.data) == _links(entry.data)]:
-                kept.remove(old)
-            kept.append(entry)
+            for new in (_Entry(entry.topic, [each]) for each in entry.messages):
+                # Repeats of one publisher must not push out what another sent once.
+                for old in [
+                    each for each in kept if many and _links(each.data) == _links(new.data)
+                ]:
+                    kept.remove(old)
+                kept.append(new)
         elif seconds := self._seconds_kept(entry):
             recent = self._recent.setdefault(entry.topic, deque())
             recent.append(entry)

@@ -92,6 +92,8 @@ class Controls:
             while not self._over.is_set():
                 executor.spin_once(timeout_sec=1.0)
 
+        # `executor.wake` would only make it wait anew.
+        alarm = self._node.create_guard_condition(lambda: None)
         thread = Thread(target=spin, daemon=True)
         thread.start()
         try:
@@ -99,7 +101,7 @@ class Controls:
                 yield
         finally:
             self._over.set()
-            executor.wake()
+            alarm.trigger()
             thread.join()
             executor.shutdown()
 

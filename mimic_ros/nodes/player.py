@@ -10,13 +10,15 @@ import numpy as np
 
 from mimic_ros.bag.writer import BagWriter
 from mimic_ros.convert.timeline import Timeline
-from mimic_ros.geometry.time import MILLISECOND, SECOND
+from mimic_ros.geometry.time import SECOND
 from mimic_ros.live.lookahead import Lookahead, packed
 from mimic_ros.live.pacing import Playhead, Stamps, WallStamps
 from mimic_ros.nodes.controls import Controls
+from mimic_ros.nodes.discovery import Discovery
 from mimic_ros.nodes.lockstep import Lockstep
 from mimic_ros.nodes.publishers import Publishers
 from mimic_ros.nodes.reporter import Reporter
+from mimic_ros.nodes.still import HEAD_START, Still
 from mimic_ros.options import PlayOptions, split_names
 from mimic_ros.stream.events import LONGEST_SILENCE
 from mimic_ros.util.errors import MimicError, suggestion
@@ -24,7 +26,6 @@ from mimic_ros.util.errors import MimicError, suggestion
 _CLOCK_PERIOD = 0.025
 _MOST_UNACKNOWLEDGED = 64, 8 << 20  # Messages and bytes, at rate 0.
 _FARTHEST_BEHIND = 1.0  # Seconds. Beyond that, playback slips instead of bursting.
-_TRANSFORM_HEAD_START = 0.02  # Acknowledged means delivered, not yet in the stack's TF buffer.
 _LINGER = 0.3
 
 
@@ -34,12 +35,13 @@ class Player:
     def __init__(
         self,
         node: Any,
+        discovery: Discovery,
         timeline: Timeline,
         options: PlayOptions,
         reporter: Reporter,
         capture: BagWriter | None = None,
     ) -> None:
-        self._node = node
+        self._node, self._discovery = node, discovery
         self._timeline = timeline
         self._options = options
         self._reporter = reporter
@@ -51,7 +53,7 @@ class Player:
         )
         self._paused, self._started = options.paused, False
         self._sent: int | None = None  # When the last event was due.
-        self._ticked, self._backlog = 0.0, (0, 0)
+        self._clock, self._ticked, self._backlog = self._first, 0.0, (0, 0)
         self.publishers = Publishers(
             node, timeline.topics(), clock=not options.wall_time, warn=reporter.warn
         )
@@ -60,6 +62,7 @@ class Player:
             self._stamps,
             lambda source: self.publishers.subscribers(source.topics[0].name) > 0,
         )
+        self._still = Still(timeline, self._stamps, self.publishers)
         self._controls = Controls(node, self, reporter.warn)
 
     def run(self) -> None:
@@ -68,6 +71,8 @@ class Player:
             # Latched, so that a recorder can tell from them what to subscribe to.
             self.publishers.publish(packed(self._timeline.sources[0], 0, self._stamps))
             self._wait_for_subscribers()
+            self._still.announce_cameras(self._unsent)
+            self._still.note_audience()
             self._started = True
             self._reporter.say(
                 "Paused; press space or call ~/resume" if self._paused else "Playing"
@@ -103,7 +108,22 @@ class Player:
                 self._node, self.publishers.subscribers, self._controls.post
             )
         )
-        self.publishers.settle(self._controls.wait, found=bool(topics or self._lockstep))
+        if topics or self._lockstep:
+            # The stack may be starting just now, and make its subscriptions one by one.
+            self.publishers.settle(self._stand, 0.4, lambda: True)
+        else:
+            self.publishers.settle(self._stand, 0.15, self._discovery.is_complete)
+
+    @property
+    def _unsent(self) -> int:
+        """All that is due before this instant has been sent."""
+        return self._first if self._sent is None else self._sent + 1
+
+    def _stand(self, seconds: float) -> None:
+        """Wait, and repeat /clock. Nodes with use_sim_time may not even subscribe without it."""
+        if time.monotonic() - self._ticked >= _CLOCK_PERIOD:
+            self._tick(self._clock)
+        self._controls.wait(seconds)
 
     def _await(
         self,
@@ -123,7 +143,7 @@ class Player:
                 self._reporter.say(f"Waiting for {what}")
                 told = True
             if steerable:
-                self._controls.wait(0.01)
+                self._stand(0.01)
 
     def _unacknowledged(self) -> str | None:
         topic = self.publishers.lagging(0.05)
@@ -133,6 +153,7 @@ class Player:
         """Do the next small thing. False at the end."""
         due = self._ahead.due
         if self._paused:
+            self._still.greet(self._unsent)
             self._idle(_CLOCK_PERIOD * 4)
         elif due is None:
             if not self._options.loop:
@@ -158,7 +179,7 @@ class Player:
         self._controls.wait(seconds)
 
     def _tick(self, instant: int) -> None:
-        self._ticked = time.monotonic()
+        self._clock, self._ticked = instant, time.monotonic()
         self.publishers.tick(self._stamps(instant))
 
     def _tick_before(self, due: int) -> None:
@@ -179,7 +200,7 @@ class Player:
             if feed and self._lockstep.holds(feed):
                 if not held:
                     self._await(self._unacknowledged, steerable=False)
-                    time.sleep(_TRANSFORM_HEAD_START)
+                    time.sleep(HEAD_START)
                 self._lockstep.expect(feed, ready.result())
                 held = True
             self.publishers.publish(packets := ready.result())
@@ -226,6 +247,8 @@ class Player:
 
     def pause(self) -> bool:
         """Hold the playhead."""
+        if not self._paused:
+            self._still.note_audience()
         self._paused = True
         self._head.place(self._position(), running=False)
         return True
@@ -251,7 +274,7 @@ class Player:
         return True
 
     def seek(self, stamp: int) -> bool:
-        """Jump, and send again whatever still holds there."""
+        """Jump, and send again whatever still holds there. While paused, that includes frames."""
         instant = min(max(self._stamps.instant_of(stamp), self._first), self._last + 1)
         position = int(np.searchsorted(self._timeline.due, instant))
         self._lockstep.forget()
@@ -259,9 +282,9 @@ class Player:
         self._go_on(instant, fresh=True)
         self._tick(instant)
         if self._sent is not None and instant < self._sent:
-            time.sleep(_TRANSFORM_HEAD_START * 5)  # TF buffers and RViz clear when time goes back.
-        for source, index in self._timeline.state_before(instant, 250 * MILLISECOND):
-            self.publishers.publish(packed(source, index, self._stamps))
+            time.sleep(HEAD_START * 5)  # TF buffers and RViz clear when time goes back.
+        self._still.announce_cameras(instant)
+        self._still.show(instant, frames=self._paused)
         self._sent = instant - 1
         self._go_on(instant)
         return True

@@ -9,14 +9,13 @@ from rclpy.duration import Duration
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.live.lookahead import Packets
 from mimic_ros.nodes.interfaces import install_hint, interface
+from mimic_ros.nodes.middleware import middleware
 from mimic_ros.nodes.runtime import qos
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Topic
 
 _DEPTH = 400  # A publisher holds only what is not yet acknowledged, so this is seldom used.
-# A new node may hear of a running one only at that one's next announcement, every 3 s in Fast DDS.
-_ANNOUNCEMENTS = 3.3
-_QUIET, _MOST_SETTLING = 0.4, 8.0
+_MOST_SETTLING = 8.0
 _CLOCK = "rosgraph_msgs/msg/Clock"
 
 
@@ -29,7 +28,9 @@ class Publishers:
         self._node, self._publishers = node, dict[str, Any]()
         self._unacknowledged: dict[str, Any] = {}
         self._types: dict[str, str] = {}  # A topic that changed its type is sent with the first.
+        self._announced: dict[str, tuple[bytes, int]] = {}
         self.messages = 0
+        depth = None if middleware().must_keep_all else _DEPTH
         for topic in topics:
             if (kind := interface(topic.type)) is None:
                 warn(
@@ -37,7 +38,7 @@ class Publishers:
                 )
             elif topic.name not in self._publishers:
                 self._types[topic.name] = topic.type
-                profile = qos(1 if topic.latched else _DEPTH, latched=topic.latched)
+                profile = qos(1 if topic.latched else depth, latched=topic.latched)
                 self._publishers[topic.name] = node.create_publisher(kind, topic.name, profile)
         self._clock = node.create_publisher(interface(_CLOCK), "/clock", qos(10)) if clock else None
         self._preamble = cdr.encode(_CLOCK, {})[: cdr.PREAMBLE]
@@ -45,12 +46,18 @@ class Publishers:
     def publish(self, packets: Packets) -> None:
         """Send serialized messages as they are."""
         for topic, data in packets:
-            if (publisher := self._publishers.get(topic.name)) and self._types[
-                topic.name
-            ] == topic.type:
+            early = self._announced.pop(topic.name, None)
+            is_sent = early and early == (data, self.subscribers(topic.name))
+            if self._types.get(topic.name) == topic.type and not is_sent:
+                publisher = self._unacknowledged[topic.name] = self._publishers[topic.name]
                 publisher.publish(data)
-                self._unacknowledged[topic.name] = publisher
                 self.messages += 1
+
+    def announce(self, packets: Packets) -> None:
+        """Send messages ahead of their turn. Those who got one do not get it again then."""
+        self._announced.clear()
+        self.publish(packets)
+        self._announced = {each.name: (data, self.subscribers(each.name)) for each, data in packets}
 
     def tick(self, stamp: int) -> None:
         """Send /clock, if it is ours to send."""
@@ -77,25 +84,25 @@ class Publishers:
         """Every topic."""
         return list(self._publishers)
 
-    def settle(self, wait: Callable[[float], object], *, found: bool) -> None:
-        """Wait until running subscribers have matched. If the ones that count are `found`, briefly."""
+    def audience(self) -> dict[str, int]:
+        """How many subscribers each topic has matched."""
+        return {topic: self.subscribers(topic) for topic in self._publishers}
+
+    def settle(
+        self, wait: Callable[[float], object], quiet: float, discovered: Callable[[], bool]
+    ) -> None:
+        """Wait until the nodes that count are `discovered`, and nothing has changed for `quiet` seconds."""
         started = changed = time.monotonic()
-        counts: list[int] = []
+        before: object = None
         while (now := time.monotonic()) - started < _MOST_SETTLING:
             known = [
                 self._node.count_subscribers(each.topic_name) for each in self._publishers.values()
             ]
-            if (
-                seen := [
-                    *known,
-                    *map(self.subscribers, self._publishers),
-                    len(self._node.get_node_names()),
-                ]
-            ) != counts:
-                counts, changed = seen, now
-            if (found or now - started >= _ANNOUNCEMENTS) and now - changed >= _QUIET:
+            if (graph := (known, self.audience(), len(self._node.get_node_names()))) != before:
+                before, changed = graph, now
+            if now - changed >= quiet and discovered():
                 return
-            wait(0.05)
+            wait(0.025)
 
     def lagging(self, seconds: float) -> str | None:
         """A topic whose subscribers do not acknowledge all that was sent within `seconds`."""

@@ -1,16 +1,17 @@
 """Journals a live graph until it is told to stop."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
 from mimic_ros.kinds.extras.roles import is_measured
-from mimic_ros.live.journal import Journal
-from mimic_ros.nodes.dds_profile import profile_variable, shipped_profile
+from mimic_ros.live.journal import Journal, Received
 from mimic_ros.nodes.interfaces import install_hint, interface
+from mimic_ros.nodes.middleware import middleware
 from mimic_ros.nodes.reporter import Reporter
 from mimic_ros.nodes.runtime import qos
 from mimic_ros.nodes.subscriptions import Subscriptions
@@ -21,10 +22,31 @@ from mimic_ros.scene.replacing import piece_name
 from mimic_ros.stream.findings import Outcome
 from mimic_ros.util.errors import listed
 
-_HOUSEKEEPING = 0.05
-_NAP = 0.002
+_NAP = 0.01
+_SHORT_NAP = 0.002  # Where a message is stamped only when we take it.
+# A large graph is slow to read, so that gets one part in this many of our time.
+_PATIENCE = 50
+_LONGEST_REST = 0.5
+_UNSYNCED = (
+    "the disk cannot be synced at this rate, so a power cut would cost more than a second; "
+    "record to a faster one"
+)
 _TRIGGER = "std_srvs/srv/Trigger"
 _DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+
+
+class _Chore:
+    """Work that must not keep us from the messages."""
+
+    def __init__(self, period: float) -> None:
+        self._period, self._due = period, 0.0
+
+    def when_due(self, work: Callable[[], object]) -> None:
+        if time.monotonic() >= self._due:
+            started = time.thread_time()
+            work()
+            rest = min(_PATIENCE * (time.thread_time() - started), _LONGEST_REST)
+            self._due = time.monotonic() + max(rest, self._period)
 
 
 class Recorder:
@@ -44,7 +66,7 @@ class Recorder:
         self.subscriptions = Subscriptions(node, rig, options, self._deliver)
         self.pieces, self.stopping = 0, False
         self._wanted, self._open = not options.paused, False
-        self._began = self._piece_began = self._diagnosed = self.ended = 0.0
+        self._began = self._piece_began = self.ended = 0.0
         self._run = time.time_ns()
         self._announced: set[str] = set()
         for kind in (_TRIGGER, _DIAGNOSTICS):
@@ -58,7 +80,7 @@ class Recorder:
             interface(_DIAGNOSTICS), "/diagnostics", qos(10)
         )
 
-    def _deliver(self, topic: Topic, received: int, data: bytes) -> bool:
+    def _deliver(self, topic: Topic, messages: Sequence[Received]) -> int:
         now = time.monotonic()
         # Pieces and --duration count from the first message that is no latched leftover.
         overdue = self._options.split and now - self._piece_began >= self._options.split
@@ -71,7 +93,7 @@ class Recorder:
             self._open = True
             self._piece_began = now
             self._began = self._began or now
-        return self.journal.add(topic, received, data)
+        return self.journal.add(topic, messages)
 
     def _start(self, _: Any, response: Any) -> Any:
         response.success = not self._wanted
@@ -90,36 +112,39 @@ class Recorder:
 
     def run(self, longest: float = float("inf")) -> None:
         """Record until `stopping`, the duration, a failing disk, or `longest` seconds."""
-        executor, started, kept = SingleThreadedExecutor(), time.monotonic(), 0.0
+        executor, started = SingleThreadedExecutor(), time.monotonic()
         executor.add_node(self._node)
+        nap = _NAP if middleware().stamps_arrivals else _SHORT_NAP
+        discovering, serving, reporting = _Chore(0), _Chore(0.1), _Chore(1)
         try:
             while not (self.stopping or self.journal.error):
                 if not self.subscriptions.poll():
-                    time.sleep(_NAP)
+                    time.sleep(nap)
                 now = time.monotonic()
                 if now - started > longest or (
                     self._began and now - self._began >= (self._options.duration or longest)
                 ):
                     break
-                if now - kept >= _HOUSEKEEPING:
-                    self.subscriptions.discover()
-                    executor.spin_once(timeout_sec=0)
-                    self._report(now)
-                    # A large graph is slow to read, and must not keep us from the messages.
-                    kept = now + 4 * (time.monotonic() - now)
+                discovering.when_due(self.subscriptions.discover)
+                serving.when_due(partial(executor.spin_once, timeout_sec=0))
+                reporting.when_due(self._report)
             self.subscriptions.finish()
-            self.ended = time.monotonic()
+            self.ended = self.subscriptions.now()
         finally:
             executor.shutdown()
             self.journal.close()
 
-    def _report(self, now: float) -> None:
+    def _report(self) -> None:
+        now = self.subscriptions.now()
         if new := sorted(self.subscriptions.tallies.keys() - self._announced):
             self._announced.update(new)
             self._reporter.say(f"Listening to {listed(new, 12)}")
-        if now - self._diagnosed < 1 or not self._diagnostics:
+        if self.journal.schedule.was_suspended and _UNSYNCED not in self._announced:
+            self._announced.add(_UNSYNCED)
+            self._reporter.warn(_UNSYNCED)
+        if not self._diagnostics:
             return
-        self._diagnosed = now
+        self.subscriptions.ask_for_losses()
         array, status_type, pair = (
             interface(f"diagnostic_msgs/msg/{name}")
             for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")
@@ -132,8 +157,8 @@ class Recorder:
             values = {
                 "rate": f"{tally.rate:.1f}",
                 "received": tally.received,
-                "lost": tally.lost + tally.dropped,
-                "estimated": tally.estimated,
+                "lost": tally.lost + tally.estimated + tally.dropped,
+                "estimated": tally.estimated > 0,
             }
             level = (
                 status_type.STALE
@@ -152,7 +177,7 @@ class Recorder:
                 )
             )
             if (
-                tally.lost or tally.dropped or tally.silent(now)
+                tally.lost or tally.estimated or tally.dropped or tally.silent(now)
             ) and f"{topic} trouble" not in self._announced:
                 self._announced.add(f"{topic} trouble")
                 self._reporter.warn(f"{topic}: {'; '.join(troubles)}")
@@ -180,8 +205,6 @@ class Recorder:
             f"  {topic:<{width}}  not recorded: {verdict.detail}"
             for topic, verdict in sorted(self.subscriptions.skipped.items())
         ]
-        if any(tally.lost for tally in tallies.values()):
-            lines.append(
-                f"Messages were lost. Start the drivers with {profile_variable()}={shipped_profile()}"
-            )
+        if any(tally.lost or tally.estimated for tally in tallies.values()):
+            lines.append(f"Messages were lost. {middleware().advice()}")
         return lines

@@ -23,6 +23,7 @@ from mimic_ros.options import RecordOptions
 from mimic_ros.scene.formats.poses_file import read_poses
 from mimic_ros.scene.replacing import why_not_scenes
 from mimic_ros.stream.findings import Outcome
+from mimic_ros.util.disk import make_folders, sync
 from mimic_ros.util.errors import MimicError, counted
 from mimic_ros.util.output import must_replace, replace_with, unwritable
 from mimic_ros.util.signals import stop_signals
@@ -83,6 +84,7 @@ def record(
         reporter.say(f"Recorded {counted(recorder.pieces, 'piece')} in {folder}{journals}")
     if folder != scene:
         must_replace(scene, force=True, objection=why_not_scenes)
+        sync(folder)
         replace_with(folder, Path(os.path.realpath(scene)))
         reporter.say(f"Replaced {scene}")
     return succeeded
@@ -99,7 +101,7 @@ def _folder_for(scene: Path, force: bool) -> Path:
             real = Path(os.path.realpath(scene))
             scene = real.with_name(f"{real.name}.recording")
             must_replace(scene, force=False, objection=lambda _: "may hold an unfinished recording")
-        scene.mkdir(parents=True, exist_ok=True)
+        make_folders(scene)
     except OSError as error:
         raise unwritable(scene, error) from None
     return scene

@@ -1,11 +1,12 @@
 """Starts and stops ROS."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from mimic_ros.nodes.dds_profile import profile_loaded
+from mimic_ros.nodes.middleware import middleware
 from mimic_ros.util.errors import MimicError, UsageError
 
 
@@ -25,8 +26,22 @@ def require_ros() -> None:
 
 
 @contextmanager
+def profile_loaded() -> Iterator[None]:
+    """A node that is created inside gets our profile for its RMW, unless the user has their own."""
+    ours = {} if middleware().user_has_profile() else middleware().profile()
+    before = {name: os.environ.pop(name) for name in ours if name in os.environ}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
 def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
-    """A node, with our Fast DDS profile unless the user has one, and signals left to Python."""
+    """A node, with our profile, and signals left to Python."""
     require_ros()
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -46,12 +61,13 @@ def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Any]:
         rclpy.try_shutdown()
 
 
-def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
-    """A QoS profile."""
-    from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+def qos(depth: int | None, *, reliable: bool = True, latched: bool = False) -> Any:
+    """A QoS profile. With no `depth` it keeps all messages."""
+    from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
     return QoSProfile(
-        depth=depth,
+        history=HistoryPolicy.KEEP_LAST if depth else HistoryPolicy.KEEP_ALL,
+        depth=depth or 0,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
     )

@@ -3,18 +3,19 @@
 import math
 import struct
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rclpy.callback_groups import CallbackGroup
-
 from mimic_ros.bag.metadata import qos_text
+from mimic_ros.convert.registry import sensor_kind_of
+from mimic_ros.live.journal import Received
 from mimic_ros.live.losses import Tally
 from mimic_ros.live.topic_choice import TopicChoice
 from mimic_ros.nodes.interfaces import install_hint, installed_fields, installed_schema, interface
-from mimic_ros.nodes.runtime import offers, qos
+from mimic_ros.nodes.middleware import middleware
+from mimic_ros.nodes.raw_subscription import RawSubscription, Taken
+from mimic_ros.nodes.runtime import offers
 from mimic_ros.options import RecordOptions, split_names
 from mimic_ros.rig.model import Rig, read_patterns
 from mimic_ros.rig.resolver import MANIFEST
@@ -26,43 +27,31 @@ from mimic_ros.stream.manifest import decode_manifest
 from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.util.errors import MimicError
 
-_DEPTH = 400
+_FRAMES_DEPTH, _DEPTH = 400, 4000
 _MANIFEST_PATIENCE = 1.0
-_UNKNOWN_NUMBER = 2**64 - 1
+_LONGEST_DRAIN = 2.0
+# Loading a package of types takes as long as several frames, so these are loaded beforehand.
+_USUAL_TYPES = (
+    *(types.CLOUD, types.IMAGE, types.COMPRESSED_IMAGE, types.CAMERA_INFO, types.IMU, types.FIX),
+    *(types.TRANSFORMS, types.ODOMETRY, types.POSE, types.STRING, types.MARKERS, types.DETECTIONS),
+)
 
 
 class _Arrival(NamedTuple):
-    topic: Topic
-    data: bytes
-    info: dict[str, Any]
+    subscription: RawSubscription
+    messages: Sequence[Taken]
     time: float
-    tally: Tally | None
-
-
-class _Polled(CallbackGroup):  # type: ignore[misc]
-    """Keeps the executor away: it takes about 1,400 messages a second, and polling far more."""
-
-    def can_execute(self, entity: object) -> bool:
-        return False
-
-
-@dataclass
-class _Subscription:
-    topic: Topic
-    subscription: Any
-    reliable: bool
-    tally: Tally | None  # None for a second subscription to the same topic.
 
 
 class Subscriptions:
-    """Call `discover` now and then, and `poll` all the time."""
+    """Call `discover` often, and `poll` all the time."""
 
     def __init__(
         self,
         node: Any,
         rig: Rig,
         options: RecordOptions,
-        deliver: Callable[[Topic, int, bytes], bool],
+        deliver: Callable[[Topic, Sequence[Received]], int],
     ) -> None:
         self._node, self._deliver = node, deliver
         sensors, extra = (
@@ -70,61 +59,82 @@ class Subscriptions:
             read_patterns(split_names(options.extra)),
         )
         self._choice = TopicChoice[_Arrival](rig, sensors, extra, self._record)
-        self._group, self._subscriptions = _Polled(), dict[str, _Subscription]()
+        self._subscriptions: dict[str, RawSubscription] = {}
+        self._latched_too: dict[str, RawSubscription] = {}
+        self._published: dict[str, tuple[int, list[tuple[str, bool, bool]]]] = {}
         self._manifest: Manifest | None = None
-        self._manifest_seen: float | None = None
+        self._manifest_seen = -math.inf
         self._offered: tuple[dict[str, str], bool] = {}, False
+        self._started = time.monotonic()
         self.types: dict[str, str] = {}
         self.tallies: dict[str, Tally] = {}
         self.skipped: dict[str, Verdict] = {}
+        for kind in _USUAL_TYPES:
+            installed_schema(kind)
+
+    def now(self) -> float:
+        """The time of the tallies."""
+        return time.monotonic() - self._started
+
+    def _read_graph(self) -> set[str]:
+        """The topics whose publishers have changed. Asking for their QoS is slow; counting is not."""
+        changed, own = set(), self._node.get_name()
+        # Those longest unread are read anyway, in case one publisher took another's place.
+        stale = list(self._published)[:2]
+        for topic, _ in self._node.get_topic_names_and_types():
+            count, before = self._node.count_publishers(topic), self._published.get(topic, (0, []))
+            if count != before[0] or topic in stale:
+                self._published.pop(topic, None)
+                self._published[topic] = count, offers(self._node, topic, but=own)
+                if self._published[topic] != before:
+                    changed.add(topic)
+            elif not count:
+                self._published.pop(topic, None)
+        return changed
 
     def discover(self) -> None:
         """Subscribe to what has appeared, again where a new publisher offers less, and drop what is not wanted."""
-        now, own = time.monotonic(), self._node.get_name()
-        published = {
-            topic: found
-            for topic, _ in self._node.get_topic_names_and_types()
-            if (found := offers(self._node, topic, but=own))
-        }
-        offered = {topic: found[0][0] for topic, found in published.items()}
-        self.types |= offered
-        if MANIFEST in offered:
-            self._manifest_seen = self._manifest_seen or now
-        # A player's manifest says which of its topics hold the originals.
-        awaited = (
-            self._manifest is None and now - (self._manifest_seen or -math.inf) < _MANIFEST_PATIENCE
-        )
+        changed, now = self._read_graph(), self.now()
+        published = {topic: found for topic, (_, found) in self._published.items() if found}
+        if MANIFEST in published and MANIFEST not in self.types:
+            self._manifest_seen = now
+        self.types |= {topic: published[topic][0][0] for topic in changed & published.keys()}
         if (state := (dict(self.types), self._manifest is None)) != self._offered:
             self._offered = state
             self._choice.offer(state[0], self._manifest)
         self._choice.review(now)
-        for topic, kind in offered.items():
-            if awaited and kind not in (types.TRANSFORMS, types.STRING):
-                continue
-            verdict = self._choice.verdict(topic)
+        for topic, found in published.items():
+            verdict, kind = self._choice.verdict(topic), found[0][0]
             if verdict is None and interface(kind) is None:
                 verdict = Verdict(Outcome.UNUSED, f"{kind} is missing; {install_hint(kind)}")
-            if verdict is None:
-                self._subscribe(
-                    topic, kind, [each[1:] for each in published[topic] if each[0] == kind]
-                )
-            else:
+            if verdict:
                 self._unsubscribe(topic, verdict)
+            elif topic in changed or topic not in self._subscriptions:
+                self._subscribe(topic, kind, [each[1:] for each in found if each[0] == kind])
 
     def finish(self) -> None:
         """Deliver all that has arrived or is held."""
-        self.poll()
-        self._choice.review(time.monotonic(), final=True)
+        self._manifest_seen = -math.inf
+        deadline = self.now() + _LONGEST_DRAIN
+        while self.poll() and self.now() < deadline:
+            pass
+        self._choice.review(self.now(), final=True)
+        self.ask_for_losses()
         for topic in self.types:
             if verdict := self._choice.verdict(topic):
                 self._unsubscribe(topic, verdict)
+
+    def ask_for_losses(self) -> None:
+        """Bring the tallies up to date with what the RMW has counted."""
+        for name, subscription in self._subscriptions.items():
+            self.tallies[name].reported += subscription.newly_lost()
 
     def _unsubscribe(self, topic: str, verdict: Verdict) -> None:
         self.skipped[topic] = verdict
         if topic in self.tallies and not self.tallies[topic].received:
             del self.tallies[topic]
-        if entry := self._subscriptions.pop(topic, None):
-            self._node.destroy_subscription(entry.subscription)
+        if subscription := self._subscriptions.pop(topic, None):
+            subscription.close()
 
     def _subscribe(self, name: str, kind: str, offered: list[tuple[bool, bool]]) -> None:
         reliable, latched = (all(column) for column in zip(*offered, strict=True))
@@ -132,71 +142,65 @@ class Subscriptions:
         tally.publishers = max(tally.publishers, len(offered))
         tally.latched = any(each[1] for each in offered) or is_static_topic(name)
         self.skipped.pop(name, None)
-        old = self._subscriptions.get(name)
+        old, schema = self._subscriptions.get(name), installed_schema(kind)
+        depth = _FRAMES_DEPTH if sensor_kind_of(kind) else _DEPTH
         if old is None or (old.reliable and not reliable) or (old.topic.latched and not latched):
             if old:
                 self._take(old)
-                self._node.destroy_subscription(old.subscription)
-            self._subscriptions[name] = self._open(
-                Topic(name, kind, latched, installed_schema(kind), qos_text(offered)),
-                reliable,
-                tally,
-            )
-        if (
-            kind == types.TRANSFORMS
-            and not latched
-            and (True, True) in offered
-            and f"{name} latched" not in self._subscriptions
-        ):
-            self._subscriptions[f"{name} latched"] = self._open(
-                Topic(name, kind, True, installed_schema(kind)), True, None
+                tally.reported += old.newly_lost()
+                old.close()
+            topic = Topic(name, kind, latched, schema, qos_text(offered))
+            self._subscriptions[name] = RawSubscription(self._node, topic, depth, reliable=reliable)
+        # A volatile subscription would miss what the latched ones among its publishers have kept.
+        is_mixed = kind == types.TRANSFORMS and not latched and (True, True) in offered
+        if is_mixed and name not in self._latched_too:
+            self._latched_too[name] = RawSubscription(
+                self._node, Topic(name, kind, True, schema), depth, reliable=True
             )
 
-    def _open(self, topic: Topic, reliable: bool, tally: Tally | None) -> _Subscription:
-        profile = qos(_DEPTH, reliable=reliable, latched=topic.latched)
-        subscription = self._node.create_subscription(
-            interface(topic.type),
-            topic.name,
-            lambda _: None,
-            profile,
-            callback_group=self._group,
-            raw=True,
-        )
-        return _Subscription(topic, subscription, reliable, tally)
+    def poll(self) -> bool:
+        """Deliver what has arrived, and say whether more is waiting."""
+        # A player's manifest says which of its topics hold the originals. They wait in their queues.
+        if self._manifest is None and self.now() - self._manifest_seen < _MANIFEST_PATIENCE:
+            if MANIFEST in self._subscriptions:
+                self._take(self._subscriptions[MANIFEST])
+            return False
+        every = [*self._subscriptions.values(), *self._latched_too.values()]
+        for subscription in every:
+            self._take(subscription)
+        return any(subscription.is_behind for subscription in every)
 
-    def poll(self) -> int:
-        """Deliver what has arrived, and say how many messages that was."""
-        return sum(map(self._take, list(self._subscriptions.values())))
-
-    def _take(self, entry: _Subscription) -> int:
-        subscription, topic, count = entry.subscription, entry.topic, 0
-        with subscription.handle:
-            while count < _DEPTH and (
-                taken := subscription.handle.take_message(subscription.msg_type, True)
-            ):
-                (data, info), now, count = taken, time.monotonic(), count + 1
-                self._choice.arrive(
-                    topic.name, data, _Arrival(topic, data, info, now, entry.tally), now
-                )
-                if topic.name == MANIFEST and self._manifest is None:
-                    with suppress(MimicError, struct.error):
-                        self._manifest = decode_manifest(cdr.read_text(data, cdr.PREAMBLE)[0])
-        return count
+    def _take(self, subscription: RawSubscription) -> None:
+        if not (messages := subscription.take()):
+            return
+        name, first, now = subscription.topic.name, messages[0][0], self.now()
+        self._choice.arrive(name, first, _Arrival(subscription, messages, now), now)
+        if name == MANIFEST and self._manifest is None:
+            with suppress(MimicError, struct.error):
+                self._manifest = decode_manifest(cdr.read_text(first, cdr.PREAMBLE)[0])
+                self._choice.offer(dict(self.types), self._manifest)
 
     def _record(self, arrival: _Arrival) -> None:
-        topic, data, info, now, tally = arrival
-        kept = self._deliver(topic, info.get("received_timestamp") or time.time_ns(), data)
-        if tally:
-            tally.arrive(now, len(data))
-            tally.dropped += not kept
-            _count_losses(tally, topic, data, info)
+        subscription, messages, now = arrival
+        topic = subscription.topic
+        received = [
+            (info.get("received_timestamp") or time.time_ns(), data) for data, info in messages
+        ]
+        kept = self._deliver(topic, received)
+        if subscription is self._latched_too.get(topic.name):
+            return
+        tally = self.tallies.get(topic.name) or self.tallies.setdefault(topic.name, Tally())
+        tally.arrive(now, len(messages), sum(len(data) for data, _ in messages))
+        tally.dropped += len(messages) - kept
+        if messages[0][1].get("publication_sequence_number"):
+            tally.by_sequence([info["publication_sequence_number"] for _, info in messages])
+        elif not middleware().reports_losses and _has_a_rate(subscription):
+            with suppress(struct.error):
+                tally.gaps.add([cdr.read_header(data)[0] for data, _ in messages])
 
 
-def _count_losses(tally: Tally, topic: Topic, data: bytes, info: dict[str, Any]) -> None:
-    number = info.get("publication_sequence_number")
-    if number and number != _UNKNOWN_NUMBER:
-        publisher = info.get("publisher_gid")
-        tally.by_sequence(number, bytes(publisher["data"]) if publisher else None)
-    elif "header" in (installed_fields(topic.type) or ())[:1]:
-        with suppress(struct.error):
-            tally.by_stamp(cdr.read_header(data)[0])
+def _has_a_rate(subscription: RawSubscription) -> bool:
+    """Whether a gap in a topic's stamps is likely to be a loss."""
+    kind = subscription.topic.type
+    is_sensor = sensor_kind_of(kind) is not None or not subscription.reliable
+    return is_sensor and "header" in (installed_fields(kind) or ())[:1]

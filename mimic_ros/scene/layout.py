@@ -15,8 +15,9 @@ from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import File, Frame, ImageData, Scene, frames_of
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.scene.payload import Payload, is_slow
+from mimic_ros.util.disk import write_file
 from mimic_ros.util.errors import DamagedError
-from mimic_ros.util.files import read_file, write_file
+from mimic_ros.util.files import read_file
 from mimic_ros.util.threads import batched_map
 
 SCENE_FILE, RIG_FILE = "scene.json", "rig.yaml"

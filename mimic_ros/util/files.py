@@ -1,32 +1,12 @@
-"""Reads and writes the files of frames."""
+"""Reads the files of frames."""
 
 import os
 import stat
-from collections.abc import Sequence
 from pathlib import Path
 
 from mimic_ros.util.errors import MimicError, unreadable
 
 LARGEST_FRAME = 1 << 30  # Bytes, for one image, cloud or message.
-_MOST_BUFFERS = 1024  # For one `writev`.
-
-
-def write_file(path: str | Path, parts: Sequence[bytes | memoryview]) -> None:
-    """Write a new file."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-    try:
-        write_all(descriptor, parts)
-    finally:
-        os.close(descriptor)
-
-
-def write_all(descriptor: int, parts: Sequence[bytes | memoryview]) -> None:
-    """Write buffers without joining them first."""
-    left = parts if len(parts) <= _MOST_BUFFERS else [b"".join(parts)]
-    size = sum(map(len, left))
-    while size > (written := os.writev(descriptor, left)):
-        size -= written
-        left = [memoryview(b"".join(left))[written:]]
 
 
 def read_file(path: Path) -> bytes:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mimic_ros.util.disk import make_folders, sync, sync_entry
 from mimic_ros.util.errors import MimicError
 
 # A folder with such a name would pass for a file of a format that it does not have.
@@ -25,18 +26,19 @@ def staged(
     objection: Callable[[Path], str | None],
     sources: Iterable[Path] = (),
 ) -> Iterator[Path]:
-    """Yield a path to write a file or folder at, and move it to `destination` on success.
+    """Yield a path to write a file or folder at, and move it to `destination` once it is on the disk.
 
     `objection` says why an existing destination may not be replaced even with `force`.
     """
     try:
         target = Path(os.path.realpath(destination))
         replacing = must_replace(destination, force=force, objection=objection, sources=sources)
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folders(target.parent)
         remove_abandoned(target.parent)
         with _stage(target.parent) as stage:
             draft = stage / target.name
             yield draft
+            sync(draft)
             if replacing:
                 # Someone may have put a file of their own there since.
                 must_replace(destination, force=force, objection=objection)
@@ -47,6 +49,7 @@ def staged(
                 if target.is_dir():
                     target.rmdir()
                 draft.rename(target)
+                sync_entry(target.parent)
     except OSError as error:
         raise unwritable(destination, error) from None
 
@@ -67,20 +70,6 @@ def unwritable(destination: object, error: OSError) -> MimicError:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     remedy = "free some space or write elsewhere" if full else "choose a place that you can write"
     return MimicError(f"{destination}: cannot be written: {error.strerror or error}; {remedy}")
-
-
-def sync(path: Path, *, recursive: bool = True) -> None:
-    """Wait until a file, or a folder and all in it, is on the disk."""
-    for each in [*path.rglob("*"), path] if recursive else [path]:
-        _sync_entry(each)
-
-
-def _sync_entry(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _occupied(target: Path) -> bool:
@@ -144,11 +133,10 @@ def remove_abandoned(parent: Path) -> None:
 
 
 def replace_with(draft: Path, target: Path) -> None:
-    """Put `draft` in the place of `target`, once it is on the disk."""
-    sync(draft)
+    """Put `draft` in the place of `target`. It must be on the disk already."""
     if draft.is_file() and target.is_file():
         draft.replace(target)
-        _sync_entry(target.parent)
+        sync_entry(target.parent)
         return
     with _uninterrupted():
         # Outside the stage, so that a kill between the two renames leaves the old data be.
@@ -160,7 +148,7 @@ def replace_with(draft: Path, target: Path) -> None:
             old.rename(target)
             aside.rmdir()
             raise
-        _sync_entry(target.parent)
+        sync_entry(target.parent)
         # Deleted as a stage, so that the next run finishes what a kill interrupts.
         with suppress(OSError), _stage(target.parent) as stage:
             aside.rename(stage / aside.name)

@@ -12,9 +12,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from mimic_ros.nodes.dds_profile import profile_loaded
 from mimic_ros.nodes.interfaces import interface
-from mimic_ros.nodes.runtime import qos
+from mimic_ros.nodes.runtime import profile_loaded, qos
 
 
 class Process:

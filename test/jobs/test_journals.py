@@ -19,7 +19,7 @@ def record(foreign, folder, run=None):
     journal = Journal(lambda _: None)
     journal.begin(folder, run)
     for topic, kind, time, data in foreign.messages:
-        journal.add(Topic(topic, kind, topic == "/tf_static"), time, data)
+        journal.add(Topic(topic, kind, topic == "/tf_static"), [(time, data)])
     journal.close()
     foreign.messages.clear()
     return folder

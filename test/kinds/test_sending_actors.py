@@ -1,7 +1,8 @@
 import numpy as np
 
 from helpers.drafts import driving, matrix, trajectory
-from helpers.judges import as_matrix, stamp, xyz
+from helpers.judges import Bag, as_matrix, stamp, xyz
+from mimic_ros import scene_to_bag
 
 
 def snapshots(bag):
@@ -76,3 +77,10 @@ def test_ids_that_look_alike_stay_apart(draft):
     bag = draft.bag()
     assert len(set(snapshots(bag)[10])) == 4
     assert len(bag.tf().moving) == 1 + 4
+
+
+def test_no_snapshot_is_empty_where_a_loop_begins_again(draft, tmp_path):
+    draft.ego["trajectory"] = trajectory(np.arange(100, 131) / 10)
+    draft.actor("car", np.arange(101, 129) / 10)
+    bag = Bag(scene_to_bag(draft.save(), tmp_path / "bag").path)
+    assert bag.stamps("/actors") == [step * 10**8 for step in range(101, 129)]

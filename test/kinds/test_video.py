@@ -99,7 +99,7 @@ def test_the_pieces_of_a_recording_lose_no_picture(foreign, tmp_path):
     for row, (topic, kind, time, data) in enumerate(foreign.messages):
         if row in (0, 14):
             journal.begin(tmp_path / f"out/{row:04d}", 1)
-        journal.add(Topic(topic, kind), time, data)
+        journal.add(Topic(topic, kind), [(time, data)])
     journal.close()
     assert source_info(tmp_path / "out").sensors[0].frames == 30
     pieces = bag_to_scene(tmp_path / "out", tmp_path / "out").scenes

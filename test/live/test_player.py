@@ -14,7 +14,9 @@ from rclpy.serialization import deserialize_message
 from helpers.drafts import driving, trajectory
 from helpers.judges import Bag, TfBuffer, stamp
 from mimic_ros import scene_to_bag
+from mimic_ros.live.roll_call import roll_call
 from mimic_ros.nodes.interfaces import interface
+from mimic_ros.nodes.middleware import FastDds, middleware
 from mimic_ros.nodes.runtime import qos
 from mimic_ros.ros import types
 
@@ -117,9 +119,10 @@ def test_the_services_of_rosbag2_steer_it(graph, long):
     assert list(map(stamp, clouds)) == [10_000 * MS]
 
     for seconds, present in ((50, "late"), (15, "early")):
-        statics.clear(), actors.clear(), markers.clear()
+        statics.clear(), actors.clear(), markers.clear(), clouds.clear()
         assert ask(graph, "seek", time=Time(sec=seconds, nanosec=500 * MS)).success
-        graph.until(lambda: statics and actors and markers)
+        graph.until(lambda: statics and actors and markers and clouds)
+        assert list(map(stamp, clouds)) == [(seconds * 1000 + 400) * MS]
         assert (
             [each.id for each in actors[-1].detections]
             == [markers[-1].markers[-1].text]
@@ -224,3 +227,61 @@ def test_a_loop_over_clocks_that_are_decades_apart(graph, draft, options):
     assert (
         np.diff([each.header.stamp.sec + each.header.stamp.nanosec / 1e9 for each in clouds]) > 0
     ).all()
+
+
+def test_the_clock_runs_while_it_waits_for_a_subscriber(graph, short):
+    clock = graph.listen("/clock", CLOCK)
+    player = graph.cli("play", short, "--wait-for", POINTS)
+    graph.until(lambda: len(clock) > 3)
+    assert set(map(clock_ns, clock)) == {10_000 * MS}
+    graph.listen(POINTS, types.CLOUD)
+    graph.finish(player)
+
+
+def test_a_camera_shows_while_paused_with_its_info_and_its_transform(graph, demo_scene):
+    infos = graph.listen("/cameras/front/camera_info", types.CAMERA_INFO)
+    graph.said(graph.cli("play", demo_scene, "--paused"), "Paused")
+    graph.until(lambda: infos)
+    buffer = TfBuffer()
+    graph.listen("/tf", types.TRANSFORMS, lambda message: buffer.hear("/tf", message))
+    graph.listen(
+        "/tf_static", types.TRANSFORMS, lambda each: buffer.hear("/tf_static", each), latched=True
+    )
+    sought = stamp(infos[0]) + 250 * MS
+    assert ask(graph, "seek", time=Time(sec=sought // 10**9, nanosec=sought % 10**9)).success
+    images = graph.listen("/cameras/front/image_raw", types.IMAGE)
+    graph.until(lambda: images)
+    graph.spin(0.5)
+    assert stamp(infos[0]) < stamp(images[-1]) == stamp(infos[-1]) < sought
+    assert len(images) == 1
+    assert buffer.lookup("map", images[0].header.frame_id, stamp(images[0])).shape == (4, 4)
+
+
+def test_a_running_subscriber_misses_nothing_though_the_player_does_not_wait_long(graph, short):
+    clouds = graph.listen(POINTS, types.CLOUD)
+    for run in range(1, 9):
+        graph.finish(graph.cli("play", short, "--rate", "0"))
+        graph.spin(0.05)
+        assert len(clouds) == 5 * run
+
+
+def test_every_node_of_this_host_answers_the_roll_call(graph):
+    (own,) = graph.node.get_publishers_info_by_topic("/parameter_events")
+    assert roll_call(graph.context.get_domain_id(), 1) == {bytes(own.endpoint_gid[:12])}
+
+
+def test_a_small_dev_shm_is_named_where_the_rmw_needs_it(graph, short):
+    mount = 'mount -t tmpfs -o size=10m tmpfs /dev/shm && exec "$@"'
+    play = (
+        sys.executable,
+        "-m",
+        "mimic_ros",
+        "play",
+        short,
+        "--wait-for",
+        POINTS,
+        "--timeout",
+        "0.1",
+    )
+    output = graph.finish(graph.start("unshare", "--mount", "sh", "-c", mount, "sh", *play), 1)
+    assert ("--shm-size" in output) == isinstance(middleware(), FastDds)

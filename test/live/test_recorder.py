@@ -13,6 +13,7 @@ from helpers.drafts import LOOKING_FORWARD, driving, ply_points, some_pixels, so
 from helpers.everything import use_everything
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
 from mimic_ros import bag_to_scene, load_scene, scene_to_bag, source_info
+from mimic_ros.nodes.middleware import middleware
 from mimic_ros.ros import types
 
 TRIGGER = "std_srvs/srv/Trigger"
@@ -233,7 +234,7 @@ def test_losses_and_silence_reach_diagnostics_and_the_summary(graph, tmp_path):
     output = graph.finish(recorder)
     lost = driver.step - len(load_scene(tmp_path / "out").sensors[1].lidar_pcds_data)
     assert any("/lidar/points" in line and f" {lost} lost" in line for line in output.splitlines())
-    assert "fastdds" in output
+    assert middleware().advice() in output
 
 
 def test_a_dry_run_lists_rates_what_is_missing_and_the_disk(graph, tmp_path):

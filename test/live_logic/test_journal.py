@@ -13,7 +13,7 @@ from mimic_ros.ros.types import Topic
 
 def feed(journal, foreign):
     kept = [
-        journal.add(Topic(topic, kind, topic == "/tf_static"), time, data)
+        journal.add(Topic(topic, kind, topic == "/tf_static"), [(time, data)])
         for topic, kind, time, data in foreign.messages
     ]
     foreign.messages.clear()
@@ -23,9 +23,9 @@ def feed(journal, foreign):
 def test_what_a_stalled_disk_cannot_take_is_refused_and_the_rest_is_kept(
     foreign, tmp_path, monkeypatch
 ):
-    moving, writev = threading.Event(), os.writev
+    moving, pwrite = threading.Event(), os.pwrite
     monkeypatch.setattr("mimic_ros.live.journal._MOST_WAITING", 4 << 20)
-    monkeypatch.setattr(os, "writev", lambda *arguments: moving.wait() and writev(*arguments))
+    monkeypatch.setattr(os, "pwrite", lambda *arguments: moving.wait() and pwrite(*arguments))
     journal = Journal(lambda _: None)
     journal.begin(tmp_path / "out")
     for at in range(30):
@@ -33,7 +33,7 @@ def test_what_a_stalled_disk_cannot_take_is_refused_and_the_rest_is_kept(
     kept = feed(journal, foreign)
     moving.set()
     journal.close()
-    assert 4 <= sum(kept) < 15
+    assert 4 <= sum(kept) < 25
     assert bag_to_scene(tmp_path / "out", tmp_path / "out").info.sensors[0].frames == sum(kept)
 
 

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import pytest
 
 from mimic_ros import UsageError
-from mimic_ros.nodes.dds_profile import shipped_profile
 from mimic_ros.nodes.parameters import NODES, config_text, defaults_of, options_from
 
 ROOT = Path(__file__).parents[2]
@@ -69,17 +68,6 @@ def test_rosdep_is_asked_only_for_keys_that_apt_has():
         if each.tag.endswith("depend")
     ]
     assert {name.removeprefix("python3-") for name in names if name.startswith("python3-")} <= known
-
-
-@pytest.mark.parametrize(
-    ("variable", "value"),
-    [("ROS_LOCALHOST_ONLY", "1"), ("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")],
-)
-def test_the_profile_stays_on_this_host_when_ros_is_told_to(monkeypatch, variable, value):
-    monkeypatch.setenv(variable, value)
-    assert [
-        each.text for each in ElementTree.parse(shipped_profile()).findall(".//{*}address")
-    ] == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("command", ["play", "record"])

@@ -1,9 +1,12 @@
+import struct
+
 import numpy as np
 import pytest
 import yaml
 from PIL import Image
 
 from helpers.drafts import XYZI, matrix, some_points, trajectory
+from mimic_ros.views.rviz_docks import Picture, window_geometry
 
 
 def test_a_lidar_point_is_drawn_where_the_camera_sees_it(draft, cli, tmp_path):
@@ -108,3 +111,49 @@ def test_a_lidar_that_nothing_places_fills_the_picture(draft, cli, tmp_path, lac
     rows, _ = np.nonzero(np.ptp(np.array(Image.open(tmp_path / "a.png")), axis=2) > 80)
     assert len(rows) > 3000
     assert np.ptp(rows) > 400
+
+
+def rviz_of(cli, source, tmp_path):
+    status, output = cli("rviz", source, tmp_path / "a.rviz")[:2]
+    assert (status, "use_sim_time:=true" in output) == (0, True)
+    layout = yaml.safe_load((tmp_path / "a.rviz").read_text())
+    manager = layout["Visualization Manager"]
+    return layout, manager, {each["Name"]: each for each in manager["Displays"]}
+
+
+def test_rviz_shows_a_lidar_without_extrinsics_in_its_own_frame(draft, cli, tmp_path):
+    draft.lidar(extrinsics=None), draft.camera(), draft.actor("car", [10, 11])
+    _, manager, displays = rviz_of(cli, draft.save(), tmp_path)
+    assert manager["Global Options"]["Fixed Frame"] == "top"
+    assert manager["Transformation"]["Current"]["Class"] == "rviz_common/Identity"
+    shown = {each["Class"].partition("/")[2] for each in displays.values() if each["Enabled"]}
+    assert shown == {"Grid", "PointCloud2", "Image"}
+
+
+@pytest.mark.parametrize(
+    ("yaws", "order"),
+    [
+        ([0, -60, 60], [60, 0, -60]),
+        ([0, -55, -110, 180, 110, 55], [0, 180, 55, -55, 110, -110]),
+    ],
+)
+def test_rviz_docks_follow_the_cameras_directions(yaws, order):
+    pictures = [Picture(f"<{yaw}>", 16 / 9, np.radians(yaw), 0) for yaw in yaws]
+    state = bytes.fromhex(window_geometry(pictures, has_3d=True)["QMainWindow State"])
+    assert sorted(yaws, key=lambda yaw: state.index(f"<{yaw}>".encode("utf-16-be"))) == order
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 7, 12, 30])
+@pytest.mark.parametrize("aspect", [0.75, 16 / 9, 3.3])
+def test_any_number_of_cameras_get_open_docks_of_their_shape(count, aspect):
+    pictures = [Picture(f"<{each}>", aspect, each, 0) for each in range(count)]
+    state = bytes.fromhex(window_geometry(pictures, has_3d=True)["QMainWindow State"])
+    for picture in pictures:
+        before, _, after = state.partition(picture.name.encode("utf-16-be"))
+        row = before.rindex(b"\0\xff\xff\xff\xfc\1")
+        (height,), width = (
+            struct.unpack_from(">i", before, row - 8),
+            int.from_bytes(after[5:9], "big"),
+        )
+        assert (after[0], width > 60) == (1, True)
+        assert width / (height - 22) == pytest.approx(aspect, rel=0.03)

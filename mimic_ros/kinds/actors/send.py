@@ -73,13 +73,18 @@ class ActorFeed:
         brief = np.searchsorted(kept, table.firsts) == np.searchsorted(kept, table.lasts, "right")
         kept = distinct(kept, window.inside(np.sort(table.firsts[brief & mortal])))
         ended = window.inside(np.sort(table.lasts[mortal]))
-        following = np.append(kept, window.end)[np.searchsorted(kept, ended, "right")]
+        # No empty snapshot is sent just at either end, or boxes would blink as a loop begins again.
+        first, last = self._plan.instants[[0, -1]].tolist()
+        margin = SECOND // 2 if len(kept) else 2 * SECOND
+        following = np.append(kept, min(window.end, last + margin))[
+            np.searchsorted(kept, ended, "right")
+        ]
         unseen = distinct(ended[following - ended > SECOND]) + _SNAPSHOT_STEP
         if len(unseen):
             unseen = unseen[np.diff(unseen, append=unseen[-1] + SECOND) >= _SNAPSHOT_STEP]
         kept = distinct(kept, window.inside(unseen))
         beats = ticks(self._plan.instants, SECOND)
-        padded = np.concatenate([[beats[0] - 2 * SECOND], kept, [beats[-1] + 2 * SECOND]])
+        padded = np.concatenate([[first - margin], kept, [last + margin]])
         after = np.searchsorted(kept, beats, "right")
         return distinct(kept, beats[padded[after + 1] - padded[after] > SECOND])
 

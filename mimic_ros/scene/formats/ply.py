@@ -13,8 +13,9 @@ import numpy as np
 from mimic_ros.geometry.arrays import DType, Points
 from mimic_ros.scene.model import File
 from mimic_ros.scene.payload import Payload
+from mimic_ros.util.disk import write_file
 from mimic_ros.util.errors import MimicError
-from mimic_ros.util.files import read_file, write_file
+from mimic_ros.util.files import read_file
 
 _NAMES = {
     "i1": "char",
