@@ -78,4 +78,4 @@ def run_autoware(work: Path) -> None:
     (ours,) = race(
         "to-bag for Autoware, sensor-heavy, 60 s", {"product": command}, work / "out"
     ).values()
-    report("times faster than real time", 60 / ours.seconds, least=5)
+    report("times faster than real time", 60 / ours.seconds, least=30)

@@ -55,4 +55,4 @@ def compare(title: str, job: str, source: Path, out: Path, **options: object) ->
     results = race(f"{job}: {title}", commands, out)
     for ours, rival in (("command", "script"), ("Python", "script"), ("node", "script as a node")):
         ratio = results[rival].seconds / results[ours].seconds
-        report(f"times faster than the script ({ours})", ratio, least=1)
+        report(f"times faster than the script ({ours})", ratio, least=2)

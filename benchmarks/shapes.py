@@ -142,3 +142,15 @@ def run_features(work: Path) -> None:
         }
         race(title, commands, out)
         subprocess.run(in_ros("-m", "benchmarks.live_play", "round_trip", scene), check=True)
+
+
+def run_split(work: Path) -> None:
+    """An hour of short-lived actors, whole and in pieces."""
+    ticks, out = np.arange(36_030) / 10, work / "out"
+    actors = [workloads.actor(number, ticks[number:][:30]) for number in range(36_000)]
+    scene = workloads.save(work / "crowd", ticks, actors)
+    for name, source in (("a scene", scene), ("a bag", workloads.bag_of(scene))):
+        whole = [PRODUCT, "to-scene", source, out]
+        commands = {"whole": whole, "--split 10": [*whole, "--split=10"]}
+        one, many = race(f"to-scene, 36,000 actors, from {name}", commands, out).values()
+        report("times the unsplit time", many.seconds / one.seconds, most=1.2)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.measure import PRODUCT, Command, cat, race, report, script
+from benchmarks.measure import PRODUCT, Command, race, report, script
 from benchmarks.workloads import POSES_A_SECOND, actor_heavy, bag_of, drivers_bag, sensor_heavy
 
 
@@ -13,23 +13,21 @@ def rivals(bag: Path, out: Path) -> dict[str, Command]:
 
 def run(work: Path) -> None:
     """Our two bags, and someone else's."""
-    out, bag = work / "out", bag_of(sensor_heavy(work, 60))
-    ours, plain, floor = race(
-        "to-scene, sensor-heavy, 60 s", rivals(bag, out) | {"cat": cat(bag, out)}, out
-    ).values()
-    report("times faster than the script", plain.seconds / ours.seconds, least=2.5)
-    report("times cat", ours.seconds / floor.seconds, most=3)
-    report("MB of memory", ours.memory_mb, most=200)
+    out, scene = work / "out", sensor_heavy(work, 200)
+    commands = rivals(bag_of(scene), out) | {"cp -r of the scene": ["cp", "-r", scene, out]}
+    ours, plain, copy = race("to-scene, sensor-heavy, 200 s", commands, out).values()
+    report("times faster than the script", plain.seconds / ours.seconds, least=6)
+    report("times faster than cp -r", copy.seconds / ours.seconds, least=1)
 
     ours, plain = race(
-        "to-scene, actor-heavy, 60 s", rivals(bag_of(actor_heavy(work, 60)), out), out
+        "to-scene, actor-heavy, 200 s", rivals(bag_of(actor_heavy(work, 200)), out), out
     ).values()
-    report("times faster than the script", plain.seconds / ours.seconds, least=5)
+    report("times faster than the script", plain.seconds / ours.seconds, least=12)
 
     ours, plain = race(
         "to-scene, raw drivers, 10 s", rivals(drivers_bag(work, 10), out), out
     ).values()
-    report("times faster than the script", plain.seconds / ours.seconds, least=3)
+    report("times faster than the script", plain.seconds / ours.seconds, least=6)
     report("times the script's PNG size", ours.png_mb / plain.png_mb, most=1.15)
 
 

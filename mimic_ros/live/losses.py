@@ -49,6 +49,7 @@ class Tally:
     received: int = 0
     reported: int = 0  # Lost on the way here, says the RMW.
     dropped: int = 0  # Here, since the disk was behind.
+    overflowed: bool = False  # Whether our queue was once found full.
     gaps: StampGaps = field(default_factory=StampGaps)
     size: int = 0
     longest_silence: float = 0.0
@@ -87,6 +88,11 @@ class Tally:
         return self.gaps.missing if self.publishers == 1 else 0
 
     @property
+    def has_losses(self) -> bool:
+        """Whether any are known or likely to have been lost on the way."""
+        return bool(self.lost or self.overflowed or self.estimated)
+
+    @property
     def missed(self) -> int:
         """What a publisher that started after us sent before it had found us."""
         before = self._first_number - 1
@@ -112,6 +118,7 @@ class Tally:
         found = {
             f"{self.lost} lost": self.lost,
             f"about {estimated} lost, estimated from gaps in the stamps": estimated,
+            "some lost, since the recorder fell behind": self.overflowed and not self.lost,
             f"the first {self.missed} came before the publisher had found the recorder": self.missed,
             f"{self.dropped} dropped, since the disk was too slow": self.dropped,
             f"silent for the last {now - self.last:.0f} s": self.silent(now),

@@ -27,7 +27,7 @@ class RawSubscription:
 
     def __init__(self, node: Any, topic: Topic, depth: int, *, reliable: bool) -> None:
         self.topic, self.reliable, self.is_behind = topic, reliable, False
-        self._node, self._depth, self._type = node, depth, interface(topic.type)
+        self._node, self.depth, self._type = node, depth, interface(topic.type)
         self._subscription = node.create_subscription(
             self._type,
             topic.name,
@@ -49,7 +49,7 @@ class RawSubscription:
         messages, size, self.is_behind = list[Taken](), 0, False
         while taken := self._take_one(self._type, True):
             messages.append(taken)
-            if (size := size + len(taken[0])) > _MOST_AT_ONCE or len(messages) == self._depth:
+            if (size := size + len(taken[0])) > _MOST_AT_ONCE or len(messages) == self.depth:
                 self.is_behind = True
                 break
         return messages

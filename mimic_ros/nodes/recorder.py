@@ -36,17 +36,19 @@ _DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
 
 
 class _Chore:
-    """Work that must not keep us from the messages."""
+    """Work that must not keep us from the messages. If it finds news, more is likely to follow soon."""
 
     def __init__(self, period: float) -> None:
-        self._period, self._due = period, 0.0
+        self._period, self._due, self._eager_until = period, 0.0, 0.0
 
     def when_due(self, work: Callable[[], object]) -> None:
-        if time.monotonic() >= self._due:
-            started = time.thread_time()
-            work()
-            rest = min(_PATIENCE * (time.thread_time() - started), _LONGEST_REST)
-            self._due = time.monotonic() + max(rest, self._period)
+        if (now := time.monotonic()) < self._due:
+            return
+        started = time.thread_time()
+        if work():
+            self._eager_until = now + 1
+        rest = (time.thread_time() - started) * (1 if now < self._eager_until else _PATIENCE)
+        self._due = time.monotonic() + max(min(rest, _LONGEST_REST), self._period)
 
 
 class Recorder:
@@ -177,7 +179,7 @@ class Recorder:
                 )
             )
             if (
-                tally.lost or tally.estimated or tally.dropped or tally.silent(now)
+                tally.has_losses or tally.dropped or tally.silent(now)
             ) and f"{topic} trouble" not in self._announced:
                 self._announced.add(f"{topic} trouble")
                 self._reporter.warn(f"{topic}: {'; '.join(troubles)}")
@@ -205,6 +207,6 @@ class Recorder:
             f"  {topic:<{width}}  not recorded: {verdict.detail}"
             for topic, verdict in sorted(self.subscriptions.skipped.items())
         ]
-        if any(tally.lost or tally.estimated for tally in tallies.values()):
+        if any(tally.has_losses for tally in tallies.values()):
             lines.append(f"Messages were lost. {middleware().advice()}")
         return lines

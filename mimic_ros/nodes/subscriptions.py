@@ -92,8 +92,12 @@ class Subscriptions:
                 self._published.pop(topic, None)
         return changed
 
-    def discover(self) -> None:
-        """Subscribe to what has appeared, again where a new publisher offers less, and drop what is not wanted."""
+    def discover(self) -> bool:
+        """Follow the graph, and say whether it has changed.
+
+        Subscribes to what has appeared, again where a new publisher offers less, and drops what is
+        not wanted.
+        """
         changed, now = self._read_graph(), self.now()
         published = {topic: found for topic, (_, found) in self._published.items() if found}
         if MANIFEST in published and MANIFEST not in self.types:
@@ -111,6 +115,7 @@ class Subscriptions:
                 self._unsubscribe(topic, verdict)
             elif topic in changed or topic not in self._subscriptions:
                 self._subscribe(topic, kind, [each[1:] for each in found if each[0] == kind])
+        return bool(changed)
 
     def finish(self) -> None:
         """Deliver all that has arrived or is held."""
@@ -192,6 +197,7 @@ class Subscriptions:
         tally = self.tallies.get(topic.name) or self.tallies.setdefault(topic.name, Tally())
         tally.arrive(now, len(messages), sum(len(data) for data, _ in messages))
         tally.dropped += len(messages) - kept
+        tally.overflowed |= len(messages) == subscription.depth
         if messages[0][1].get("publication_sequence_number"):
             tally.by_sequence([info["publication_sequence_number"] for _, info in messages])
         elif not middleware().reports_losses and _has_a_rate(subscription):

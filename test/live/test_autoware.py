@@ -25,7 +25,10 @@ def test_typed_subscribers_decode_every_topic_in_the_installed_wire_format(
     recorder = graph.cli("record", tmp_path / "out", "--config", tmp_path / "theirs.yaml")
     graph.said(recorder, "Recording")
     graph.finish(graph.cli("play", demo_scene, "--config", rig, "--rate", "0.5"))
-    graph.until(lambda: all(len(graph.heard[topic]) == len(bag[topic]) for topic in topics))
+    graph.until(lambda: all(len(graph.heard[topic]) >= len(bag[topic]) for topic in topics), 15)
+    # A first CameraInfo is sent again if the recorder subscribes just after it was announced.
+    surplus = {each for each in topics if len(graph.heard[each]) > len(bag[each])}
+    assert all(each.endswith("camera_info") for each in surplus)
     (group,) = graph.heard[SIGNALS][0].traffic_light_groups
     assert (
         group.traffic_light_group_id,

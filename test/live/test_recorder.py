@@ -233,7 +233,8 @@ def test_losses_and_silence_reach_diagnostics_and_the_summary(graph, tmp_path):
     recorder.popen.send_signal(signal.SIGINT)
     output = graph.finish(recorder)
     lost = driver.step - len(load_scene(tmp_path / "out").sensors[1].lidar_pcds_data)
-    assert any("/lidar/points" in line and f" {lost} lost" in line for line in output.splitlines())
+    said = f" {lost} lost" if middleware().reports_losses else "some lost"
+    assert any("/lidar/points" in line and said in line for line in output.splitlines())
     assert middleware().advice() in output
 
 
