@@ -1,7 +1,7 @@
 """TF messages."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.ros import cdr, templates, types
@@ -32,11 +32,22 @@ def _empty() -> bytes:
 
 def read_links(layout: Layout) -> list[tuple[str, str, int, int]]:
     """For each transform of a `TFMessage`: its parent, its child, and where its stamp and pose lie."""
-    links = []
+    links, data, length_at = [], bytes(layout.data), cdr.LENGTH.unpack_from
     for _ in range(layout.constant("I")):
-        stamp, parent = layout.header()
-        links.append((parent, layout.text().lstrip("/"), stamp, layout.field(56, 8)))
+        # Where actors come and go, no two messages have one layout, but each link has come before.
+        stamp = layout.position
+        names = stamp + cdr.TIME.size
+        child = names + 4 + (length_at(data, names)[0] + 3) // 4 * 4
+        layout.position = child + 4 + length_at(data, child)[0]
+        layout.constants.append((names, layout.position))
+        links.append((*_frames(data[names : layout.position]), stamp, layout.field(56, 8)))
     return links
+
+
+@lru_cache(maxsize=4096)
+def _frames(names: bytes) -> tuple[str, str]:
+    parent, end = cdr.read_text(names, 0)
+    return parent.lstrip("/"), cdr.read_text(names, end)[0].lstrip("/")
 
 
 def is_static_topic(topic: str) -> bool:

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Integers, distinct
-from mimic_ros.geometry.time import Window
+from mimic_ros.geometry.time import FOREVER, Window
 from mimic_ros.geometry.track import REACH, dropouts
 from mimic_ros.scene.edits.sensors import map_sensors, with_frames
 from mimic_ros.scene.formats.extras_file import extra_topics_of
-from mimic_ros.scene.model import Scene, Sensor, WorldTrajectory, frames_of
+from mimic_ros.scene.model import Actor, Scene, Sensor, WorldTrajectory, frames_of
 from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.span import light_trace
 from mimic_ros.scene.sweeps import sweeps_of
@@ -44,6 +44,11 @@ class Cropper:
             ),
             *([self._lights.instants] if self._lights else []),
         )
+        lives = [
+            (-FOREVER, FOREVER) if actor.permanent or not len(own) else (own[0], own[-1])
+            for actor, own in ((each, self._own[id(each.trajectory)]) for each in scene.actors)
+        ]
+        self._firsts, self._lasts = np.array(lives, np.int64).reshape(-1, 2).T
         self._extras = extra_topics_of(scene)
         if self._extras and not len(self.instants):
             self.instants = distinct(*(each.instants for each in self._extras.topics))
@@ -92,19 +97,26 @@ class Cropper:
             scene.ego_vehicle.trajectory, needed.moved(self._ego_offset), REACH
         )
         cropped.extra_topics = self._extras and self._extras.within(share or window)
-        cropped.actors = []
-        for actor in scene.actors:
-            own = self._own[id(actor.trajectory)] - self._ego_offset
-            if actor.permanent or not len(own):
-                cropped.actors.append(actor)
-            elif own[0] < window.end and own[-1] >= window.start:
-                trajectory = self._around(actor.trajectory, window.moved(self._ego_offset), 0)
-                cropped.actors.append(replace(actor, trajectory=trajectory))
+        cropped.actors = list(self._actors(window.moved(self._ego_offset)))
         if self._lights and scene.traffic_lights:
             indices = range(len(self._lights))[window.rows(self._lights.instants)]
             messages = partial(map, self._lights.serialized, indices)
             cropped.traffic_lights = Computed(scene.traffic_lights, messages) if indices else None
         return cropped
+
+    def _actors(self, window: Window) -> Iterator[Actor]:
+        alive = (self._firsts < window.end) & (self._lasts >= window.start)
+        # Most of a long drive's actors come and go inside one piece.
+        whole = (self._firsts >= window.start) & (self._lasts < window.end) | (
+            self._lasts == FOREVER
+        )
+        for index in np.flatnonzero(alive).tolist():
+            actor = self._scene.actors[index]
+            yield (
+                actor
+                if whole[index]
+                else replace(actor, trajectory=self._around(actor.trajectory, window, 0))
+            )
 
     def _around(self, trajectory: WorldTrajectory, window: Window, reach: int) -> WorldTrajectory:
         own = self._own[id(trajectory)]

@@ -109,17 +109,17 @@ def _lines(value: object, encoder: msgspec.json.Encoder, newline: bytes) -> Iter
             yield from _lines(item, encoder, deeper)
         yield newline + b"]"
     elif isinstance(value, np.ndarray) and len(value):
-        yield from _array_lines(value, deeper)
+        yield from _array_lines(value, encoder, deeper)
         yield newline + b"]"
     else:
         yield encoder.encode(value)
 
 
-def _array_lines(array: Floats, newline: bytes) -> Iterator[bytes]:
-    row_end = b"]" * (array.ndim - 1) + b","
+def _array_lines(array: Floats, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
     for start in range(0, len(array), _ROWS_AT_ONCE):
-        text = msgspec.json.encode(array[start : start + _ROWS_AT_ONCE].tolist())[1:-1]
-        yield (b"," if start else b"[") + newline + text.replace(row_end, row_end + newline)
+        text = encoder.encode_lines(array[start : start + _ROWS_AT_ONCE].tolist())
+        yield (b"," if start else b"[") + newline
+        yield text[:-1].replace(b"\n", b"," + newline)
 
 
 class _Frame(msgspec.Struct, gc=False):

@@ -1,6 +1,7 @@
 """sensor_msgs/PointCloud2."""
 
 import struct
+from collections import deque
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +19,11 @@ from mimic_ros.util.errors import DamagedError, UnsupportedError
 _BOOL = 11
 _CODES = {number: code for code, number in DATATYPES.items()} | {_BOOL: "u1"}
 _MOST_FIELDS = 1024
+_TWO_NUMBERS = struct.Struct("<II")
+
+_Fields = tuple[tuple[str, int, int, int], ...]
+_Description = tuple[_Fields, bool, int]  # With `is_bigendian` and `point_step`.
+_recent: deque[tuple[bytes, _Description]] = deque(maxlen=8)
 
 
 class PointCloud2Decoder(Decoder):
@@ -39,44 +45,65 @@ class PointCloud2Decoder(Decoder):
 
 def _peek(message: Layout) -> Peek:
     stamp_at, frame = message.header()
-    factors_at, count = (message.field(4), message.field(4)), message.constant("I")
-    if count > _MOST_FIELDS:
-        raise DamagedError(f"claims {count} fields, over the limit of {_MOST_FIELDS}")
-    fields = tuple(
-        (message.text(), message.constant("I"), message.constant("B"), message.constant("I"))
-        for _ in range(count)
-    )
-    is_big_endian, point_step = message.constant("?"), message.constant("I")
+    factors_at = message.field(4), message.field(4)
+    fields, is_big_endian, point_step = _read_fields(message)
     message.field(4)  # row_step
     body = Body(message.field(4), least=point_step, factors_at=factors_at, trailing=1)
     names = _received_layout(fields, point_step, is_big_endian).names if fields else ()
     return Peek(Shape(frame, fields=names or ()), stamp_at, body)
 
 
+def _read_fields(message: Layout) -> _Description:
+    if (count := message.constant("I")) > _MOST_FIELDS:
+        raise DamagedError(f"claims {count} fields, over the limit of {_MOST_FIELDS}")
+    fields = tuple(
+        (message.text(), message.constant("I"), message.constant("B"), message.constant("I"))
+        for _ in range(count)
+    )
+    return fields, message.constant("?"), message.constant("I")
+
+
+def _described(data: Bytes, start: int) -> tuple[_Description, int]:
+    """The description at `start`, and its end. A sensor repeats it, so few are ever parsed."""
+    for known, description in _recent.copy():
+        if data[start : start + len(known)] == known:
+            return description, start + len(known)
+    message = Layout(data)
+    message.position = start
+    description = _read_fields(message)
+    _recent.appendleft((bytes(data[start : message.position]), description))
+    return description, message.position
+
+
 def decode_cloud(data: Bytes) -> Points:
     """Every named field of a `PointCloud2` as it lies in the message, in rows if organised."""
-    cloud = cdr.decode(types.CLOUD, data)
-    fields = tuple((each.name, each.offset, each.datatype, each.count) for each in cloud.fields)
-    count, row = cloud.width * cloud.height, cloud.width * cloud.point_step
+    try:
+        start = cdr.aligned(cdr.read_header(data)[2], 4)
+        height, width = _TWO_NUMBERS.unpack_from(data, start)
+        (fields, is_big_endian, point_step), end = _described(data, start + _TWO_NUMBERS.size)
+        row_step, size = _TWO_NUMBERS.unpack_from(data, end)
+        # `is_dense` follows the points.
+        body = np.frombuffer(data, np.uint8, size + 1, end + _TWO_NUMBERS.size)[:-1]
+    except (struct.error, ValueError):
+        raise DamagedError(f"is not a whole {types.CLOUD}") from None
+    count, row = width * height, width * point_step
     if not count and not fields:
         return np.empty(0, [(axis, "<f4") for axis in "xyz"])
-    dtype, body = _received_layout(fields, cloud.point_step, cloud.is_bigendian), cloud.data
-    if len(body) < row * cloud.height:
-        raise DamagedError(
-            f"claims {count} points of {cloud.point_step} bytes, but holds {len(body)} bytes"
-        )
+    dtype = _received_layout(fields, point_step, is_big_endian)
+    if size < row * height:
+        raise DamagedError(f"claims {count} points of {point_step} bytes, but holds {size} bytes")
     # Drivers leave row_step 0 or stale, so it counts only where the data has room for it.
-    if cloud.height > 1 and row < cloud.row_step <= len(body) // cloud.height:
-        body = body[: cloud.row_step * cloud.height].reshape(cloud.height, -1)[:, :row].ravel()
+    if height > 1 and row < row_step <= size // height:
+        body = body[: row_step * height].reshape(height, -1)[:, :row].ravel()
     points = np.frombuffer(body, dtype, count)
-    return points.reshape(cloud.height, -1) if count and cloud.height > 1 else points
+    return points.reshape(height, -1) if count and height > 1 else points
 
 
 @lru_cache(maxsize=64)
-def _received_layout(fields: tuple[tuple[str, int, int, int], ...], size: int, big: bool) -> DType:
+def _received_layout(fields: _Fields, size: int, big: bool) -> DType:
     places: dict[str, tuple[DType, int]] = {}
-    if len(fields) > _MOST_FIELDS or size > 1 << 20:
-        raise DamagedError(f"claims {len(fields)} fields in points of {size} bytes")
+    if size > 1 << 20:
+        raise DamagedError(f"claims points of {size} bytes, over the limit of 1 MiB")
     for written, offset, datatype, count in fields:
         if written in ("_", ""):
             continue
