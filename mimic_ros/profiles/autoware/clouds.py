@@ -1,21 +1,21 @@
 """Lidar sweeps as Autoware takes them: each by itself, and all merged in the vehicle's frame."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from threading import Lock
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import DType, Floats, Integers, Points, distinct
+from mimic_ros.geometry.arrays import Floats, Integers, Points, distinct
 from mimic_ros.geometry.poses import compose, invert, matrices_from_poses
 from mimic_ros.geometry.time import MILLISECOND, SECOND, usual_step
 from mimic_ros.kinds.cloud import point_cloud2
 from mimic_ros.kinds.cloud.send import CloudFeed
 from mimic_ros.profiles.autoware.points import (
     XYZIRC,
-    XYZIRCAEDT,
-    add_polar,
-    as_layout,
+    as_xyzirc,
     intensity_scale,
+    with_polar,
 )
 from mimic_ros.rig.resolver import Route
 from mimic_ros.ros import types
@@ -35,6 +35,8 @@ class AutowareLidar:
     def __init__(self, feed: CloudFeed) -> None:
         assert isinstance(feed.sensor, Lidar)
         self._scene, self.lidar, self.feed = feed.plan.scene, feed.sensor, feed
+        # A sweep is sent by itself and then merged, often by two threads at once.
+        self._lock, self._recent = Lock(), lru_cache(maxsize=2)(self._read)
 
     @cached_property
     def _timer(self) -> SweepTimer:
@@ -48,8 +50,12 @@ class AutowareLidar:
             (intensity_scale(each) for each in sweeps if len(each)), 1.0
         )
 
-    def read(self, index: int, layout: DType) -> tuple[Points, Floats | None]:
-        """A sweep's valid points, and their seconds after its stamp if it is still skewed."""
+    def read(self, index: int) -> tuple[Points, Floats | None]:
+        """A sweep's valid XYZIRC points, and their seconds after its stamp if it is still skewed."""
+        with self._lock:
+            return self._recent(index)
+
+    def _read(self, index: int) -> tuple[Points, Floats | None]:
         frame, stamp = self.feed.frames[index], int(self.feed.sweeps.stamps[index])
         stored = self.feed.narrowed(read_ply(frame.filepath))
         skewed = len(stored) and not getattr(frame, "egomotion_compensated", False)
@@ -58,7 +64,7 @@ class AutowareLidar:
             if skewed
             else None
         )
-        points = as_layout(stored, layout, self._scale)
+        points = as_xyzirc(stored, self._scale)
         if point_cloud2.all_finite(points):
             return points, offsets
         valid = np.isfinite(points["x"]) & np.isfinite(points["y"]) & np.isfinite(points["z"])
@@ -66,14 +72,15 @@ class AutowareLidar:
 
     def extended(self, index: int) -> tuple[Points, int]:
         """XYZIRCAEDT points, and the nanoseconds from the frame's stamp to the earliest of them."""
-        points, offsets = self.read(index, XYZIRCAEDT)
+        points, offsets = self.read(index)
         earliest = (
             0.0
             if offsets is None
             else float(np.nan_to_num(np.fmin.reduce(offsets, initial=np.inf), posinf=0))
         )
-        add_polar(points, None if offsets is None else offsets - earliest)
-        return points, round(earliest * SECOND)
+        return with_polar(points, None if offsets is None else offsets - earliest), round(
+            earliest * SECOND
+        )
 
 
 class AutowareFeed(CloudFeed):
@@ -134,7 +141,7 @@ def merged_source(
 
 
 def _in_vehicle(plan: Plan, lidar: AutowareLidar, index: int, stamp: int) -> Points:
-    points, offsets = lidar.read(index, XYZIRC)
+    points, offsets = lidar.read(index)
     mount, own_stamp = lidar.feed.mount, int(lidar.feed.sweeps.stamps[index])
     x, y, z = (points[axis] for axis in "xyz")
     # What hit the vehicle itself would be an obstacle that never leaves.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import DType, Floats, Points
+from mimic_ros.geometry.arrays import Floats, Points
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.scene.lidar_intrinsics import ring_field
 from mimic_ros.scene.point_times import scalar_fields
@@ -49,9 +49,9 @@ def intensity_scale(points: Points) -> float:
     )
 
 
-def as_layout(points: Points, layout: DType, scale: float) -> Points:
-    """The XYZIRC fields of `layout`, filled from any cloud. What it lacks is 0, which means unknown."""
-    result, names = np.zeros(len(points), layout), points.dtype.names or ()
+def as_xyzirc(points: Points, scale: float) -> Points:
+    """XYZIRC points from any cloud. What it lacks is 0, which means unknown."""
+    result, names = np.zeros(len(points), XYZIRC), points.dtype.names or ()
     with np.errstate(all="ignore"):
         for axis in "xyz":
             result[axis] = points[axis]
@@ -66,9 +66,11 @@ def as_layout(points: Points, layout: DType, scale: float) -> Points:
     return result
 
 
-def add_polar(points: Points, seconds: Floats | None) -> None:
-    """Fill the rest of XYZIRCAEDT in place. `seconds` count from the earliest point."""
-    x, y, z = (np.ascontiguousarray(points[axis]) for axis in "xyz")
+def with_polar(plain: Points, seconds: Floats | None) -> Points:
+    """XYZIRCAEDT from XYZIRC. `seconds` count from the earliest point."""
+    x, y, z = (np.ascontiguousarray(plain[axis]) for axis in "xyz")
+    points = np.zeros(len(plain), XYZIRCAEDT)
+    points.view("V16")[::2] = plain.view("V16")
     with np.errstate(all="ignore"):
         square = x * x + y * y
         points["azimuth"] = np.arctan2(y, x)
@@ -76,3 +78,4 @@ def add_polar(points: Points, seconds: Floats | None) -> None:
         points["distance"] = np.sqrt(square + z * z)
         if seconds is not None:
             points["time_stamp"] = np.fmax(seconds, 0) * SECOND + 0.5
+    return points
