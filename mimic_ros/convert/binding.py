@@ -15,7 +15,6 @@ from mimic_ros.stream.findings import REPEATED, Findings, Outcome, Verdict
 from mimic_ros.stream.manifest_v2 import Manifest
 from mimic_ros.stream.streams import Streams
 from mimic_ros.util.errors import DamagedError, MimicError, suggestion
-from mimic_ros.util.optional import missing_extra
 
 
 def bind_sensors(
@@ -48,8 +47,6 @@ def _decode_frames(
             continue
         decoder, frames = kind.decoders[stream.type], None
         try:
-            if decoder.extra and (remedy := missing_extra(decoder.extra)):
-                raise UndecodedError(f"its decoder is an extra; {remedy}")
             frames = decoder.frames(stream, streams, request, findings)
         except UndecodedError as error:
             findings.skip(topic, str(error))

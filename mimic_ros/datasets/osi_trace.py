@@ -13,6 +13,7 @@ from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.poses import FARTHEST, poses_from_matrices
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
 from mimic_ros.geometry.track import Track, usable_track
+from mimic_ros.scene.bulbs import word
 from mimic_ros.scene.formats.osi import host_of, host_pose, instant_of, placement
 from mimic_ros.scene.formats.osi_files import has_lights, read_trace
 from mimic_ros.scene.labels import box_type
@@ -68,7 +69,7 @@ def read_osi(path: Path) -> Scene:
                 seen.add(instant, placement(each.base), each.base.dimension)
         for each in truth.stationary_object:
             if each.id.value not in standing:
-                seen = standing[each.id.value] = _Seen(_name(each.classification, "type"))
+                seen = standing[each.id.value] = _Seen(word(each.classification, "type"))
                 seen.add(instant, placement(each.base), each.base.dimension)
     actors = [
         *_actors(moving, ()),
@@ -98,14 +99,8 @@ def _view(message: Any) -> Any | None:
     return view if truth is not None and (truth.moving_object or truth.stationary_object) else None
 
 
-def _name(part: Any, key: str) -> str:
-    """An enum's value in OSI's own word, such as `heavy_truck`."""
-    value = part.DESCRIPTOR.fields_by_name[key].enum_type.values_by_number[getattr(part, key)]
-    return str(value.name).removeprefix("TYPE_").lower()
-
-
 def _label(moving: Any) -> str:
-    kind, vehicle = _name(moving, "type"), _name(moving.vehicle_classification, "type")
+    kind, vehicle = word(moving, "type"), word(moving.vehicle_classification, "type")
     if kind != "vehicle" or vehicle in ("unknown", "other"):
         return kind
     return vehicle if box_type(vehicle) != "unknown" else f"vehicle.{vehicle}"

@@ -1,6 +1,5 @@
 """What a source holds, without converting it."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,7 @@ from mimic_ros.scene.model import Camera, GeodeticOrigin, Scene, Sensor, frames_
 from mimic_ros.scene.span import all_instants, clock_runs, light_trace
 from mimic_ros.stream.findings import Findings, TopicFinding
 from mimic_ros.stream.manifest import scene_constants
-from mimic_ros.util.errors import Fault
+from mimic_ros.util.errors import Fault, without_numbers
 
 _FRAMES_FOR_A_RATE = 10_000
 
@@ -87,10 +86,8 @@ class Description:
     def add(self, scene: Scene) -> None:
         """Add the next piece. All have the same sensors."""
         self._first = self._first or scene_constants(scene)
-        for fault in quality_faults(
-            scene
-        ):  # Of those that differ only in their numbers, the first.
-            self._warnings.setdefault(re.sub(r"[\d,.]+", "", fault.problem) + fault.place, fault)
+        for fault in quality_faults(scene):
+            self._warnings.setdefault(without_numbers(fault.problem) + fault.place, fault)
         trajectory = scene.ego_vehicle.trajectory
         instants, positions = (
             scene.instants(trajectory.timestamps),

@@ -20,10 +20,17 @@ from mimic_ros.stream.collecting import Load, Peek
 from mimic_ros.stream.context import Context, Request
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import MessageStream, Streams
+from mimic_ros.util.optional import missing_extra
 
 
 class UndecodedError(Exception):
     """A stream whose frames cannot be had. The message gives the cause and the remedy."""
+
+
+def require_extra(name: str) -> None:
+    """Leave a stream undecoded if the package's extra that it needs is not installed."""
+    if remedy := missing_extra(name):
+        raise UndecodedError(f"its decoder is an extra; {remedy}")
 
 
 class Decoder(ABC):
@@ -34,7 +41,6 @@ class Decoder(ABC):
     slow = False  # Whether `content` is worth a thread.
     # Whether its messages hold more than their frames do, or are far smaller. They are then kept too.
     is_encoded = False
-    extra: str | None = None  # The package's extra that it needs.
     intrinsics: Any = None  # What the encoding alone tells of the sensor.
 
     @abstractmethod

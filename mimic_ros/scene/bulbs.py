@@ -38,7 +38,7 @@ class Disc(NamedTuple):
 
 
 def word(state: Any, field: str) -> str:
-    """A classification's `color`, `icon` or `mode` as a plain word, such as `arrow_left`."""
+    """An OSI enum field, such as `color` or `type`, as a plain word, such as `arrow_left`."""
     values = state.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number
     return str(values[getattr(state, field)].name).lower().removeprefix(f"{field}_")
 

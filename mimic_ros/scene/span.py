@@ -49,11 +49,6 @@ def clock_runs(instants: Integers) -> list[Integers]:
     return np.split(instants, np.flatnonzero(np.diff(instants) > BETWEEN_CLOCKS) + 1)
 
 
-def main_run(instants: Integers) -> Integers:
-    """Of sorted instants, those of the busiest clock."""
-    return max(clock_runs(instants), key=len)
-
-
 def shown_span(scene: Scene) -> tuple[int, int]:
     """The first and the last instant on the clock that has the most frames, or else the most of anything."""
     frames = distinct(np.empty(0, np.int64), *map(scene.frame_instants, scene.sensors))

@@ -1,6 +1,5 @@
 """What was taken from a bag, what was skipped and why, and what is missing."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from mimic_ros.bag.channels import ROS_ENCODINGS, Channel, Need
 from mimic_ros.scene.extra_topics import ExtraTopic
-from mimic_ros.util.errors import DamagedError, Fault, UnsupportedError, counted
+from mimic_ros.util.errors import DamagedError, Fault, UnsupportedError, counted, without_numbers
 
 MOST_DAMAGE = 0.01  # A stream that loses a larger share fails the job.
 
@@ -147,9 +146,8 @@ class Findings:
 
     def absorb(self, other: "Findings") -> None:
         """Add the findings of another part of the same bag."""
-        # Of notes that differ only in their numbers, the first stays.
-        told = {re.sub(r"[\d,.]+", "", line) for line in self._notes}
-        self._notes += [line for line in other._notes if re.sub(r"[\d,.]+", "", line) not in told]
+        told = {without_numbers(line) for line in self._notes}
+        self._notes += [line for line in other._notes if without_numbers(line) not in told]
         self.missing += [line for line in other.missing if line not in self.missing]
         self._verdicts |= {
             topic: each for topic, each in other._verdicts.items() if not self.is_used(topic)

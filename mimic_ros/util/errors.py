@@ -1,5 +1,6 @@
 """Errors that users can act on. Each reads as one line: the file, the cause and the remedy."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, get_args
@@ -91,3 +92,8 @@ def listed(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (
         f" and {len(names) - most:,} more" if len(names) > most else ""
     )
+
+
+def without_numbers(line: str) -> str:
+    """What lines that differ only in their numbers have in common. The first of them is told."""
+    return re.sub(r"[\d,.]+", "", line)

@@ -40,7 +40,7 @@ def _plain_json(path: Path, text: bytes) -> object:
         raise MimicError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
     except (RecursionError, ValueError):
         raise MimicError(
-            f"{path}: is nested too deeply or has an endless number; repair it"
+            f"{path}: is nested too deeply or has a number with thousands of digits; repair it"
         ) from None
 
 

@@ -9,7 +9,7 @@ from mimic_ros.geometry.arrays import Flags, Integers, Pixels, distinct
 from mimic_ros.geometry.time import FOREVER, SECOND, usual_step
 from mimic_ros.kinds.camera.decoders.bitstream import codec_named, first_after_a_loss, read_packet
 from mimic_ros.kinds.camera.decoders.pictures import PictureReader, Video
-from mimic_ros.kinds.decoder import Decoder, UndecodedError
+from mimic_ros.kinds.decoder import Decoder, UndecodedError, require_extra
 from mimic_ros.ros import types
 from mimic_ros.ros.layout import Layout
 from mimic_ros.ros.types import Bytes
@@ -18,7 +18,6 @@ from mimic_ros.stream.context import Request
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import MessageStream, Shape, Streams
 from mimic_ros.util.errors import DamagedError, counted
-from mimic_ros.util.optional import missing_extra
 
 FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
 COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
@@ -44,8 +43,7 @@ class VideoDecoder(Decoder):
 
     def peek(self, layout: Layout, load: Load) -> Peek:
         stamp_at, frame = layout.header()
-        if self.type == FFMPEG_PACKET:
-            layout.field(8, 4), layout.text(), layout.field(10, 8)
+        _leading_format(self.type, layout)
         return Peek(Shape(frame, "video"), stamp_at, Body(layout.field(4)))
 
     def lead_in(self, data: Bytes) -> float:
@@ -54,8 +52,7 @@ class VideoDecoder(Decoder):
     def frames(
         self, stream: MessageStream, streams: Streams, request: Request, findings: Findings
     ) -> MessageStream | None:
-        if remedy := missing_extra("video"):
-            raise UndecodedError(f"its decoder is an extra; {remedy}")
+        require_extra("video")
         try:
             text = stream.decoded(0, partial(_format_and_body, self.type))[0]
         except DamagedError as error:
@@ -122,13 +119,20 @@ class _Pictures(VideoDecoder):
         return self._reader.pixels(packet, key, end, is_last=bool(is_last))
 
 
-def _format_and_body(kind: str, data: Bytes) -> tuple[str, Bytes]:
-    layout, text = Layout(data), ""
-    layout.header()
+def _leading_format(kind: str, layout: Layout) -> str:
+    """Step from the header to the data, and give the format if it lies between them."""
     if kind == FFMPEG_PACKET:
-        _, text, _ = layout.field(8, 4), layout.text(), layout.field(10, 8)
-    elif kind == types.COMPRESSED_IMAGE:
+        layout.field(8, 4)  # width, height
         text = layout.text()
+        layout.field(10, 8)  # pts, flags, is_bigendian
+        return text
+    return layout.text() if kind == types.COMPRESSED_IMAGE else ""
+
+
+def _format_and_body(kind: str, data: Bytes) -> tuple[str, Bytes]:
+    layout = Layout(data)
+    layout.header()
+    text = _leading_format(kind, layout)
     start = layout.field(layout.constant("I"), 1)
     body = memoryview(data)[start : layout.position]
     return layout.text() if kind == COMPRESSED_VIDEO else text, body

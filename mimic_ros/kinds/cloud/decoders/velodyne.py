@@ -13,7 +13,7 @@ from mimic_ros.geometry.arrays import Points
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.kinds.cloud.discovery import CLOUD_WORDS
 from mimic_ros.kinds.cloud.read import first_cloud
-from mimic_ros.kinds.decoder import Decoder, UndecodedError
+from mimic_ros.kinds.decoder import Decoder, UndecodedError, require_extra
 from mimic_ros.kinds.discovery import stated_entry
 from mimic_ros.rig.model import LidarRig
 from mimic_ros.ros import cdr, types
@@ -56,7 +56,6 @@ class VelodyneDecoder(Decoder):
 
     type = SCAN
     is_encoded = slow = True
-    extra = "packets"
     intrinsics = LidarIntrinsics(lidar_type="rotating", rotation_type="clockwise")
 
     def __init__(self, model: str | None = None, calibration: Path | None = None) -> None:
@@ -72,6 +71,7 @@ class VelodyneDecoder(Decoder):
     def frames(
         self, stream: MessageStream, streams: Streams, request: Request, findings: Findings
     ) -> MessageStream:
+        require_extra("packets")
         entry = stated_entry(request.rig, "lidar", stream.topic, CLOUD_WORDS)
         assert isinstance(entry, LidarRig)
         decoder = VelodyneDecoder(entry.model, entry.metadata)
