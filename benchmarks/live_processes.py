@@ -46,9 +46,12 @@ class Process:
                 self.megabytes = int(peak.split()[0]) * 1.024e-3
         return self._popen.poll() is None
 
-    def stop(self) -> float:
-        """Press Ctrl-C, and say how many seconds it took to end."""
+    def stop(self, *, twice: bool = False) -> float:
+        """Press Ctrl-C, and say how many seconds it took to end. `twice` leaves our journal as it is."""
         started = time.monotonic()
         self._popen.send_signal(signal.SIGINT)
+        if twice:
+            time.sleep(0.3)
+            self._popen.send_signal(signal.SIGINT)
         self._popen.wait()
         return time.monotonic() - started

@@ -43,6 +43,7 @@ class Load(NamedTuple):
     rate: int
     seconds: int
     reliable: bool = True
+    converted: bool = True
 
 
 class Run(NamedTuple):
@@ -76,7 +77,7 @@ def _record(node: Any, load: Load, command: Command, folder: Path) -> Run:
     rate = count / (time.monotonic() - start)
     time.sleep(0.5)
     recorder.running()
-    seconds_to_end = recorder.stop()
+    seconds_to_end = recorder.stop(twice=not load.converted and command[0] == sys.executable)
     for each in publishers:
         node.destroy_publisher(each)
     info = source_info(folder)
@@ -127,9 +128,11 @@ def clouds(node: Any, folder: Path) -> None:
 
 
 def flood(node: Any, folder: Path) -> None:
-    """The longer one needs 54 GB of disk."""
+    """The longer one needs 27 GB of disk, and twice that if it were converted."""
     for seconds in (8, 30):
-        _compare(node, "3 MB clouds at 900 MB/s", _clouds(300, seconds), folder)
+        _compare(
+            node, "3 MB clouds at 900 MB/s", _clouds(300, seconds)._replace(converted=False), folder
+        )
 
 
 def small_messages(node: Any, folder: Path) -> None:
@@ -147,7 +150,7 @@ def raw_cameras(node: Any, folder: Path) -> None:
     image = b"".join(encode_raw("camera", 0, np.full((900, 1600, 3), 128, np.uint8)))
     topics = [f"/camera_{number}/image_raw" for number in range(6)]
     command = [sys.executable, "-c", _STALLED_RECORDER, "record"]
-    run = _record(node, Load(topics, types.IMAGE, image, 60, 30, False), command, folder)
+    run = _record(node, Load(topics, types.IMAGE, image, 60, 30, False, False), command, folder)
     report("lost", run.lost, most=0)
     report("MB", run.megabytes, most=500)
 

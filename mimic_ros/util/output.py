@@ -110,8 +110,19 @@ def _stage(parent: Path) -> Iterator[Path]:
         yield stage
     finally:
         with _uninterrupted():
-            shutil.rmtree(stage, ignore_errors=True)
+            _remove_stage(stage)
             os.close(descriptor)
+
+
+def _remove_stage(stage: Path) -> None:
+    # Its lock note goes last, so that the next run finishes what a kill interrupts here.
+    with suppress(OSError):
+        for entry in sorted(stage.iterdir(), key=lambda each: each.name == _lock_note()):
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        stage.rmdir()
 
 
 def _lock_note() -> str:
@@ -127,7 +138,7 @@ def remove_abandoned(parent: Path) -> None:
             try:
                 if (stage / _lock_note()).exists():
                     fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    shutil.rmtree(stage)
+                    _remove_stage(stage)
             finally:
                 os.close(descriptor)
 

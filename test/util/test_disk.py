@@ -1,6 +1,7 @@
 import errno
 import fcntl
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from mimic_ros import bag_to_scene, scene_to_bag
 from mimic_ros.util import disk
+from mimic_ros.util.output import remove_abandoned, staged
 
 SIZES = st.sampled_from([0, 1, 4095, 4096, 4097, 300_000, (4 << 20) - 1, 4 << 20, 9_000_001])
 NOISE = os.urandom(9_000_100)
@@ -53,3 +55,17 @@ def test_new_output_is_synced_before_it_has_its_name(draft, tmp_path, monkeypatc
     assert {synced[each.stat().st_ino] for each in (out, *out.rglob("*"))} == {False}
     assert synced[out.parent.stat().st_ino]
     assert tmp_path.stat().st_ino in synced
+
+
+def test_a_stage_whose_removal_was_cut_short_goes_with_the_next_run(tmp_path, monkeypatch):
+    def cut_short(*_, **__):
+        raise OSError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.rmtree", cut_short)
+        with suppress(KeyError), staged(tmp_path / "out", force=False, objection=str) as draft:
+            draft.mkdir()
+            raise KeyError
+    assert list(tmp_path.iterdir())
+    remove_abandoned(tmp_path)
+    assert not list(tmp_path.iterdir())
