@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,9 +33,8 @@ class Process:
 
     def __init__(self, command: Command) -> None:
         self.cpu_seconds = self.idle_seconds = self.megabytes = 0.0
-        self._popen = subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
+        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self._popen = subprocess.Popen(command, stdout=self._log, stderr=self._log)
 
     def running(self) -> bool:
         """Look at it."""
@@ -45,6 +45,11 @@ class Process:
             if peak := (folder / "status").read_text().partition("VmHWM:")[2]:
                 self.megabytes = int(peak.split()[0]) * 1.024e-3
         return self._popen.poll() is None
+
+    def output(self) -> str:
+        """What it has printed."""
+        self._log.seek(0)
+        return self._log.read()
 
     def stop(self, *, twice: bool = False) -> float:
         """Press Ctrl-C, and say how many seconds it took to end. `twice` leaves our journal as it is."""

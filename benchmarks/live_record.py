@@ -64,7 +64,7 @@ def _record(node: Any, load: Load, command: Command, folder: Path) -> Run:
     recorder, count = Process([*command, folder]), load.rate * load.seconds
     while not all(each.get_subscription_count() for each in publishers):
         if not recorder.running():
-            sys.exit(f"{command} ended before it subscribed")
+            sys.exit(f"{command} ended before it subscribed: {recorder.output()}")
         time.sleep(0.1)
     time.sleep(2)
     recorder.running()

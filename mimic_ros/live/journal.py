@@ -138,9 +138,10 @@ class Journal:
                 elif item:
                     self._switch(item if isinstance(item, _Begin) else None)
                 self._finish(now := time.monotonic())
-                if self.schedule.is_due(now, self._added, self._written):
+                if self.schedule.is_due(now, self._written, self._added - self._written):
                     for piece in self._pieces:
                         piece.bag.sync()
+                    self.schedule.synced(self._added - self._written)
             self._finish(float("inf"))
         except OSError as error:
             self.error = error

@@ -53,7 +53,7 @@ class Player:
         )
         self._paused, self._started = options.paused, False
         self._sent: int | None = None  # When the last event was due.
-        self._clock, self._ticked, self._backlog = self._first, 0.0, (0, 0)
+        self._clock, self._ticked, self._backlog = self._stamps(self._first), 0.0, (0, 0)
         self.publishers = Publishers(
             node, timeline.topics(), clock=not options.wall_time, warn=reporter.warn
         )
@@ -122,7 +122,8 @@ class Player:
     def _stand(self, seconds: float) -> None:
         """Wait, and repeat /clock. Nodes with use_sim_time may not even subscribe without it."""
         if time.monotonic() - self._ticked >= _CLOCK_PERIOD:
-            self._tick(self._clock)
+            self._ticked = time.monotonic()
+            self.publishers.tick(self._clock)
         self._controls.wait(seconds)
 
     def _await(
@@ -179,8 +180,8 @@ class Player:
         self._controls.wait(seconds)
 
     def _tick(self, instant: int) -> None:
-        self._clock, self._ticked = instant, time.monotonic()
-        self.publishers.tick(self._stamps(instant))
+        self._clock, self._ticked = self._stamps(instant), time.monotonic()
+        self.publishers.tick(self._clock)
 
     def _tick_before(self, due: int) -> None:
         stepwise = self._paused or not self._head.rate or self._lockstep

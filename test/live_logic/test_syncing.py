@@ -10,8 +10,9 @@ def recorded(flow, sync_speed, stall=0.0):
         now += 0.001 + (stall if 3 < now < 3.3 else 0)
         written = min(written + 3 * MB, added := int(now * flow * MB))
         backlog = max(backlog, added - written)
-        if schedule.is_due(now, added, written):
+        if schedule.is_due(now, written, added - written):
             now, synced = now + (written - synced) / MB / sync_speed, written
+            schedule.synced(int(now * flow * MB) - written)
             syncs.append(now)
     return schedule, max(b - a for a, b in zip(syncs, [*syncs[1:], now], strict=True)), backlog / MB
 
