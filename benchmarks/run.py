@@ -1,4 +1,4 @@
-"""Runs the suites named on the command line, or all. Needs about 30 GB under TMPDIR."""
+"""Runs the suites named on the command line, or all. Needs about 40 GB under TMPDIR."""
 
 import compileall
 import os
