@@ -28,8 +28,7 @@ class StampGaps:
     @property
     def missing(self) -> int:
         """How many periods have no message. Stamps that keep to no period say nothing."""
-        steps = np.diff(self._stamps)
-        if len(steps) < _FEWEST_STEPS or steps.min() <= 0:
+        if len(self._stamps) <= _FEWEST_STEPS or (steps := np.diff(self._stamps)).min() <= 0:
             return self._earlier
         period = np.median(steps[steps < 1.5 * np.percentile(steps, 10)])
         periods = np.maximum(np.round(steps / period), 1)

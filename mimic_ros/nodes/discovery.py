@@ -18,6 +18,7 @@ class Discovery:
 
     def __init__(self, node: Any) -> None:
         self._node, self._started = node, time.monotonic()
+        self._is_local = stays_on_this_host()
         # A secured graph would take the roll call for an intruder.
         wanted = middleware().needs_roll_call and not (
             os.environ.get("ROS_SECURITY_ENABLE") == "true"
@@ -35,7 +36,7 @@ class Discovery:
             return True
         present = self._present
         # Nodes on other hosts do not hear the roll call.
-        if not (present and present.done() and not present.exception() and stays_on_this_host()):
+        if not (present and present.done() and not present.exception() and self._is_local):
             return False
         # A node's name comes last, when each side knows the other's endpoints.
         known = {
