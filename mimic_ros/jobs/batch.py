@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -85,7 +85,10 @@ def convert_batch(
     ]
     results = list(tasks)
     folder.mkdir(parents=True, exist_ok=True)
-    with _executor(scheduler, min(jobs or thread_count(), max(len(tasks), 1))) as executor:
+    count = min(jobs or thread_count(), max(len(tasks), 1))
+    with ExitStack() as cleanup:
+        cleanup.callback(remove_abandoned, folder)  # Last, when no worker holds a lock.
+        executor = cleanup.enter_context(_executor(scheduler, count))
         try:
             futures = {
                 executor.submit(_convert, job, task, options, force): index
@@ -99,7 +102,6 @@ def convert_batch(
                 progress(done, len(tasks))
         finally:
             _write_report(folder / REPORT_FILE, job, results)
-    remove_abandoned(folder)
     return results
 
 

@@ -149,7 +149,7 @@ def sync(path: Path) -> None:
     syncfs = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
     inside = list(islice(path.rglob("*"), _MOST_FSYNCS if syncfs else None))
     if syncfs and len(inside) == _MOST_FSYNCS:
-        with _opened(path) as descriptor:
+        with opened(path) as descriptor:
             if syncfs(descriptor):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         inside = []
@@ -160,7 +160,7 @@ def sync(path: Path) -> None:
 def sync_entry(path: Path) -> None:
     """Wait until a file, or a folder's list of names, is on the disk."""
     try:
-        with _opened(path) as descriptor:
+        with opened(path) as descriptor:
             os.fsync(descriptor)
     except OSError as error:
         # Some network file systems cannot sync a folder, and a drop box cannot be opened.
@@ -169,7 +169,8 @@ def sync_entry(path: Path) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
+def opened(path: Path) -> Iterator[int]:
+    """A descriptor of a file or folder, to sync or lock it by."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         yield descriptor

@@ -4,13 +4,11 @@ import errno
 import fcntl
 import os
 import shutil
-import signal
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mimic_ros.util.disk import make_folders, sync, sync_entry
+from mimic_ros.util.disk import make_folders, opened, sync, sync_entry
 from mimic_ros.util.errors import MimicError
 
 # A folder with such a name would pass for a file of a format that it does not have.
@@ -101,17 +99,23 @@ def must_replace(
 @contextmanager
 def _stage(parent: Path) -> Iterator[Path]:
     """A hidden folder, locked for as long as its writer lives."""
-    stage = Path(tempfile.mkdtemp(prefix=_STAGE_PREFIX, dir=parent))
-    descriptor = os.open(stage, os.O_RDONLY)
+    # Named before it is made, and removed in two places, since Ctrl-C can come at any line.
+    stage = _new_name(parent, _STAGE_PREFIX)
     try:
-        with suppress(OSError):  # Some network file systems have no locks.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            (stage / _lock_note()).touch()
-        yield stage
-    finally:
-        with _uninterrupted():
+        stage.mkdir(mode=0o700)
+        with opened(stage) as descriptor:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                (stage / _lock_note()).touch()
+            yield stage
             _remove_stage(stage)
-            os.close(descriptor)
+    except BaseException:
+        _remove_stage(stage)
+        raise
+
+
+def _new_name(parent: Path, prefix: str) -> Path:
+    return parent / f"{prefix}{os.urandom(8).hex()}"
 
 
 def _remove_stage(stage: Path) -> None:
@@ -133,14 +137,10 @@ def _lock_note() -> str:
 def remove_abandoned(parent: Path) -> None:
     """Remove what killed writers left. Their locks died with them."""
     for stage in parent.glob(f"{_STAGE_PREFIX}*"):
-        with suppress(OSError):
-            descriptor = os.open(stage, os.O_RDONLY)
-            try:
-                if (stage / _lock_note()).exists():
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    _remove_stage(stage)
-            finally:
-                os.close(descriptor)
+        with suppress(OSError), opened(stage) as descriptor:
+            if (stage / _lock_note()).exists():
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _remove_stage(stage)
 
 
 def replace_with(draft: Path, target: Path) -> None:
@@ -149,26 +149,22 @@ def replace_with(draft: Path, target: Path) -> None:
         draft.replace(target)
         sync_entry(target.parent)
         return
-    with _uninterrupted():
-        # Outside the stage, so that a kill between the two renames leaves the old data be.
-        aside = Path(tempfile.mkdtemp(prefix=".mimic-ros-replaced-", dir=target.parent))
-        old = target.rename(aside / target.name)
-        try:
-            draft.rename(target)
-        except OSError:
-            old.rename(target)
-            aside.rmdir()
-            raise
-        sync_entry(target.parent)
-        # Deleted as a stage, so that the next run finishes what a kill interrupts.
-        with suppress(OSError), _stage(target.parent) as stage:
-            aside.rename(stage / aside.name)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    # Outside the stage, so that a kill between the two renames leaves the old data be.
+    aside = _new_name(target.parent, ".mimic-ros-replaced-")
     try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        target.rename(aside)
+        draft.rename(target)
+        _discard(aside)
+    except BaseException:
+        if aside.exists() and draft.exists():
+            aside.rename(target)
+        elif aside.exists():
+            _discard(aside)
+        raise
+
+
+def _discard(replaced: Path) -> None:
+    sync_entry(replaced.parent)  # What took its place must be there after a power cut.
+    # Deleted as a stage, so that the next run finishes what a kill interrupts.
+    with suppress(OSError), _stage(replaced.parent) as stage:
+        replaced.rename(stage / replaced.name)
