@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from isal import isal_zlib
 
-from mimic_ros.bag.channels import Catalogue, Channel
+from mimic_ros.bag.channels import Catalogue, Channel, Need
+from mimic_ros.bag.compression import decompress, has_checksum, limited_pieces
 from mimic_ros.bag.mcap_index import McapIndex, records_in
 from mimic_ros.bag.mcap_records import MAGIC, RECORD, Op
-from mimic_ros.bag.mcap_scan import Scanner
+from mimic_ros.bag.mcap_scan import SKIM_PIECE, Scanner, skim
 from mimic_ros.bag.open_files import OpenFile, PackedFile, PlainFile
 from mimic_ros.bag.records import BATCH_BYTES, Records, Selection, Survey
 from mimic_ros.bag.store import BagStore, Region
@@ -39,6 +40,7 @@ class _Part(NamedTuple):
     whole: bool = True
     codec: str = ""
     checksum: int = 0
+    unpacked_size: int = 0  # As the chunk states it.
 
     @property
     def eager(self) -> bool:
@@ -46,10 +48,18 @@ class _Part(NamedTuple):
         return bool(self.codec or self.checksum)
 
 
+class _Content(NamedTuple):
+    """A chunk's records, of which the last may be cut, and the size of all of them."""
+
+    start: memoryview
+    size: int
+
+
 class McapReader:
     """One file. Only a selection needs the index, so an unfinished recording reads like any other.
 
-    `declared` is shared by the files of a bag, which mostly declare the same channels.
+    `declared` is shared by the files of a bag, which mostly declare the same channels. If it
+    `skims`, damage at the end of a compressed chunk shows only when its messages are loaded.
     """
 
     def __init__(
@@ -58,9 +68,11 @@ class McapReader:
         number: int,
         catalogue: Catalogue,
         declared: dict[bytes, dict[int, Channel]],
+        *,
+        skims: bool,
     ) -> None:
         self._store, self._number, self._catalogue = store, number, catalogue
-        self._declared = declared
+        self._declared, self._skims = declared, skims
         self._schemas: dict[int, tuple[str, Schema]] = {}
         self._channels: dict[int, Channel] = {}
         self._indexed = False
@@ -89,14 +101,14 @@ class McapReader:
             counts[self._channels[number]] += count
         return Survey(index.span, counts)
 
-    def first_span(self, channel: Channel) -> Window:
+    def first_spans(self, channels: Iterable[Channel]) -> Iterator[Window]:
         """See `Container`."""
-        index, numbers = self._read_index(), self._numbers_of({channel})
+        index = self._read_index()
         assert index
-        return next(
-            (each.span for each in index.chunks if each.entries and each.may_hold(numbers)),
-            index.span,
-        )
+        for channel in channels:
+            numbers = self._numbers_of({channel})
+            holding = (each for each in index.chunks if each.entries and each.may_hold(numbers))
+            yield next(holding, index).span
 
     def _numbers_of(self, channels: set[Channel]) -> set[int]:
         return {number for number, each in self._channels.items() if each in channels}
@@ -112,6 +124,7 @@ class McapReader:
             else self._walked(file)
         )
         scanner = Scanner()
+        self._tell_needs(scanner)
         for _ in self._scanned(file, parts, scanner):
             yield self._taken(scanner, found)
         yield self._taken(scanner, found)
@@ -135,7 +148,9 @@ class McapReader:
                             if part.codec
                             else plain + part.start
                         )
-                        yield from scanner.scan(partial(_slice, content), 0, len(content), address)
+                        yield from scanner.scan(
+                            partial(_slice, content.start), 0, content.size, address
+                        )
                 except DamagedError as error:
                     self._lose(part, error)
 
@@ -155,7 +170,13 @@ class McapReader:
                 )
             numbers[number] = self._channels[number].number
         records.channels = numbers[records.channels]
+        self._tell_needs(scanner)
         return records
+
+    def _tell_needs(self, scanner: Scanner) -> None:
+        scanner.needs_whole = {
+            number: channel.need is Need.WHOLE for number, channel in self._channels.items()
+        }
 
     def _count_losses(self, found: Counter[int]) -> None:
         self._catalogue.damaged = True
@@ -227,35 +248,32 @@ class McapReader:
     def _chunk(self, file: OpenFile, head: memoryview, position: int, end: int) -> Iterator[_Part]:
         stop = file.length(end)
         try:
-            checksum = _CHUNK_START.unpack_from(head, RECORD.size)[3]
+            _, _, size, checksum = _CHUNK_START.unpack_from(head, RECORD.size)
             codec, used = _text(head, RECORD.size + _CHUNK_START.size)
         except (DamagedError, struct.error) as error:
             self._lose(_Part(position, position, stop, stop == end), error)
         else:
             start = position + used + 8
-            yield _Part(
-                position,
-                start,
-                max(stop, start),
-                stop == end,
-                codec,
-                checksum if stop == end else 0,
-            )
+            part = _Part(position, start, max(stop, start), stop == end, codec)
+            yield part._replace(checksum=checksum, unpacked_size=size) if part.whole else part
 
     def _region(self, part: _Part) -> Region:
         return Region(self._number, part.codec, part.start, part.end - part.start)
 
-    def _fetch(self, part: _Part) -> tuple[_Part, memoryview | DamagedError]:
+    def _fetch(self, part: _Part) -> tuple[_Part, _Content | DamagedError]:
         try:
+            content = self._store.file(self._number).read(part.start, part.end - part.start)
+            if part.codec and self._skims and not (part.checksum or has_checksum(content)):
+                pieces = limited_pieces(part.codec, content, SKIM_PIECE)
+                start, size = skim(pieces, part.unpacked_size)
+                return part, _Content(memoryview(start), size)
             if part.codec:
-                content = memoryview(self._store.unpacked(self._region(part)))
-            else:
-                content = self._store.file(self._number).read(part.start, part.end - part.start)
+                content = memoryview(decompress(part.codec, content))
         except DamagedError as error:
             return part, error
         if part.checksum and isal_zlib.crc32(content) != part.checksum:
             return part, DamagedError("fails its checksum")
-        return part, content
+        return part, _Content(content, len(content))
 
     def _declare(self, op: int, fields: bytes) -> None:
         number, schema = struct.unpack_from("<HH", fields)

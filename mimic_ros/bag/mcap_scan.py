@@ -15,13 +15,33 @@ Read: TypeAlias = Callable[[int, int], memoryview]
 
 _LENGTH = struct.Struct("<xQ")
 _SMALL = 2 * PEEK_SIZE  # A larger record is stepped over, and only its start is kept.
+SKIM_PIECE = 128 << 10  # One block of zstd.
+_MOST_SKIMMED = 500  # Records. Stepping over more would cost more than it spares.
 _FIRST_READ, _LARGEST_READ = 16 << 10, 1 << 20
+
+
+def skim(pieces: Iterator[bytes], size: int) -> tuple[bytearray, int]:
+    """A chunk's records up to the start of a large last one, and the size of all of them.
+
+    A writer ends a chunk with the image or cloud that fills it, so that is most of the chunk.
+    """
+    content, position, steps = bytearray(), 0, 0
+    for piece in pieces:
+        content += piece
+        while position + MESSAGE.size + PEEK_SIZE <= len(content) and steps < _MOST_SKIMMED:
+            op, length = RECORD.unpack_from(content, position)
+            position, steps = position + RECORD.size + length, steps + 1
+            if op == MESSAGE_OP and position == size > len(content) + SKIM_PIECE:
+                return content, size
+    return content, len(content)
 
 
 class Scanner:
     """Gathers the starts of records. Their fields are then read all at once."""
 
     def __init__(self) -> None:
+        # By channel number: whether even its large messages are needed whole. The reader fills it.
+        self.needs_whole: dict[int, bool] = {}
         self._read_size = _FIRST_READ
         self._clear()
 
@@ -29,11 +49,13 @@ class Scanner:
         self._data = bytearray()
         self._offsets: list[int] = []  # Of each record, in the run that it was read with.
         self._runs: list[tuple[int, int, int]] = []  # First record, place in `_data`, address.
+        self._whole: list[int] = []  # The large records that were kept whole.
+        self._met_new_channel = False
 
     @property
     def full(self) -> bool:
         """Whether it is time to `take`."""
-        return len(self._data) > BATCH_BYTES
+        return len(self._data) > BATCH_BYTES or self._met_new_channel
 
     def scan(self, read: Read, position: int, end: int, address: int) -> Iterator[None]:
         """Add the records from `position` to `end`, and pause whenever it is `full`."""
@@ -72,6 +94,9 @@ class Scanner:
                 if following < 0 or kept > size:
                     kept = position
                 else:
+                    if kept < following <= size and self._is_needed_whole(window, position):
+                        kept = following
+                        self._whole.append(len(offsets))
                     append(position)
             if kept > start:
                 self._runs.append((first, len(self._data) - start, address))
@@ -84,6 +109,12 @@ class Scanner:
                 return int(following)
             position = following
 
+    def _is_needed_whole(self, window: memoryview, position: int) -> bool:
+        op, _, channel, *_ = MESSAGE.unpack_from(window, position)
+        if op == MESSAGE_OP and channel not in self.needs_whole:
+            self._met_new_channel = True
+        return op == MESSAGE_OP and self.needs_whole.get(channel, False)
+
     def take(self) -> tuple[Records, list[tuple[int, int, int]]]:
         """The messages, under the file's own channel numbers; and the declarations among them.
 
@@ -94,13 +125,15 @@ class Scanner:
             np.array(self._offsets, np.int64),
             np.diff(firsts, append=len(self._offsets)),
         )
-        data = np.frombuffer(self._data, np.uint8)
+        data, whole = np.frombuffer(self._data, np.uint8), self._whole
         self._clear()
         starts, addresses = (
             offsets + np.repeat(places, counts),
             offsets + np.repeat(addresses, counts),
         )
         ops, lengths = data[starts], gather(data, starts + 1, "<i8")
+        is_whole = lengths <= _SMALL
+        is_whole[whole] = True
         declared = (ops == Op.SCHEMA) | (ops == Op.CHANNEL)
         columns = (ops[declared], addresses[declared] + RECORD.size, lengths[declared])
         rows = ops == MESSAGE_OP
@@ -108,7 +141,7 @@ class Scanner:
         messages = Records(
             data,
             starts=starts + MESSAGE.size,
-            held=np.where(lengths[rows] <= _SMALL, sizes, PEEK_SIZE),
+            held=np.where(is_whole[rows], sizes, PEEK_SIZE),
             sizes=sizes,
             channels=gather(data, starts + RECORD.size, "<u2").astype(np.int64),
             received=gather(data, starts + RECORD.size + 6, "<i8"),

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,15 @@ class BagReader:
     """Scans the bag, or after a `survey` any number of selections of it."""
 
     def __init__(
-        self, path: Path, files: Sequence[Path], need_of: Callable[[Channel], Need]
+        self,
+        path: Path,
+        files: Sequence[Path],
+        need_of: Callable[[Channel], Need],
+        *,
+        skims: bool = False,
     ) -> None:
+        """`skims` is for a job that can skip a message whose damage shows only when it is loaded."""
+        self._skims = skims
         self.catalogue = Catalogue(need_of)
         self.store = BagStore(str(path), self._own_files(path, files))
         self._declared: dict[bytes, dict[int, Channel]] = {}
@@ -85,12 +93,14 @@ class BagReader:
 
     def first_spans(self, channels: Collection[Channel], known: Window) -> dict[Channel, Window]:
         """After a survey: when each channel begins, unless that is surely inside `known`."""
-        spans = {}
-        for channel in channels:
-            container, survey = next(each for each in self._surveyed if each[1].counts.get(channel))
-            is_scanned = isinstance(survey, _Scanned)
-            if survey.span.end > known.end:
-                spans[channel] = survey.span if is_scanned else container.first_span(channel)
+        spans, later = dict[Channel, Window](), list(channels)
+        for container, survey in self._surveyed:
+            new = [each for each in later if survey.counts.get(each)]
+            later = [each for each in later if not survey.counts.get(each)]
+            if new and survey.span.end > known.end:
+                is_scanned = isinstance(survey, _Scanned)
+                firsts = repeat(survey.span) if is_scanned else container.first_spans(new)
+                spans |= zip(new, firsts, strict=False)
         return spans
 
     def batches(self, selection: Selection | None = None) -> Iterator[tuple[Channel, Records]]:
@@ -127,7 +137,7 @@ class BagReader:
         name, file = self.store.files[number], self.store.file(number)
         start = bytes(file.read(0, 16))
         if start.startswith(MAGIC):
-            return McapReader(self.store, number, self.catalogue, self._declared)
+            return McapReader(self.store, number, self.catalogue, self._declared, skims=self._skims)
         if start.startswith(SQLITE_MAGIC):
             from mimic_ros.bag.sqlite_reader import SqliteReader
 

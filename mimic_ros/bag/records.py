@@ -1,7 +1,7 @@
 """What the readers of all containers give: many messages at a time, as columns."""
 
 from array import array
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -127,8 +127,8 @@ class Container(Protocol):
     def survey(self) -> Survey | None:
         """What its index says; None if it has none."""
 
-    def first_span(self, channel: Channel) -> Window:
-        """After a survey: receive times among which a channel's first message lies."""
+    def first_spans(self, channels: Iterable[Channel]) -> Iterator[Window]:
+        """After a survey: for each channel, receive times among which its first message lies."""
 
     def records(self, selection: Selection | None) -> Iterator[Records]:
         """Its messages. After a survey, it may leave out what the selection does not want."""

@@ -2,7 +2,7 @@
 
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from rosbags.rosbag1 import Reader
@@ -58,10 +58,11 @@ class Ros1Reader:
         }
         return Survey(Window(int(times.min()), int(times.max()) + 1), counts) if counts else None
 
-    def first_span(self, channel: Channel) -> Window:
+    def first_spans(self, channels: Iterable[Channel]) -> Iterator[Window]:
         """See `Container`."""
-        first = int(self._index[self._index[:, 3] == channel.number, 2].min())
-        return Window(first, first + SECOND)
+        for channel in channels:
+            first = int(self._index[self._index[:, 3] == channel.number, 2].min())
+            yield Window(first, first + SECOND)
 
     def records(self, selection: Selection | None) -> Iterator[Records]:
         """See `Container`."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -90,9 +90,9 @@ class SqliteReader:
         except (apsw.Error, KeyError, TypeError, ValueError, OverflowError):
             return None
 
-    def first_span(self, channel: Channel) -> Window:
+    def first_spans(self, channels: Iterable[Channel]) -> Iterator[Window]:
         """See `Container`."""
-        return Window(self._firsts[channel], self._firsts[channel] + SECOND)
+        return (Window(self._firsts[each], self._firsts[each] + SECOND) for each in channels)
 
     def records(self, selection: Selection | None) -> Iterator[Records]:
         """See `Container`."""

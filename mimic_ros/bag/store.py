@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -12,6 +13,7 @@ from mimic_ros.bag.compression import decompress
 from mimic_ros.bag.open_files import OpenFile, PackedFile, open_file
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.ros.types import Bytes
+from mimic_ros.util.errors import DamagedError
 
 if TYPE_CHECKING:
     from mimic_ros.bag.database import Database
@@ -93,7 +95,7 @@ class BagStore:
         )
         return opened
 
-    def unpacked(self, region: Region) -> bytes:
+    def _unpacked(self, region: Region) -> bytes:
         """The content of a compressed chunk."""
         return self._chunks.get(
             region,
@@ -109,12 +111,17 @@ class BagStore:
             return self.file(region.file).read(offset, size)
         if region.codec == ROWS:
             return self.database(region.file).message(offset)
-        return memoryview(self.unpacked(region))[offset : offset + size]
+        if len(message := memoryview(self._unpacked(region))[offset : offset + size]) < size:
+            raise DamagedError("runs past the end of its chunk")
+        return message
 
     def load_many(
         self, addresses: Integers, sizes: Integers
     ) -> tuple[list[Bytes], Integers, Integers]:
-        """Buffers that hold these messages, where each starts once they are joined, and its real size."""
+        """Buffers that hold these messages, where each starts once they are joined, and its real size.
+
+        One that cannot be read has the size 0.
+        """
         order = np.argsort(addresses, kind="stable")
         firsts, ends = addresses[order], addresses[order] + sizes[order]
         # Neighbours are read together, with whatever lies between them.
@@ -132,7 +139,9 @@ class BagStore:
                 starts[rows] = position + np.cumsum(held[rows]) - held[rows]
                 buffers.append(b"".join(messages))
             else:
-                buffers.append(self.load(first, ends.item(run[-1]) - first))
+                buffers.append(b"")
+                with suppress(DamagedError):
+                    buffers[-1] = self.load(first, ends.item(run[-1]) - first)
                 starts[rows] = position + firsts[run] - first
                 held[rows] = np.where(ends[run] - first <= len(buffers[-1]), sizes[rows], 0)
             position += len(buffers[-1])

@@ -128,15 +128,15 @@ class _Writer:
             )
         topics = [each[0] for each in compress(opened.topics or (), chosen)]
 
-        def damaged(sensor: int, error: DamagedError) -> None:
-            opened.findings.damaged(topics[sensor], error)
+        def damaged(owner: int | str, error: DamagedError) -> None:
+            opened.findings.damaged(owner if isinstance(owner, str) else topics[owner], error)
 
         pieces = [
             keep_sensors(each, chosen) for each in cut(opened, self.options, self.options.split)
         ]
         self._total = self._done + parts_left * sum(each.frame_count for each in pieces)
         for piece in pieces:
-            self._write(piece, opened.name, damaged if topics else None)
+            self._write(piece, opened.name, None if opened.topics is None else damaged)
         if self._opened:
             self.findings.absorb(opened.findings)
         else:
@@ -151,7 +151,10 @@ class _Writer:
         return self._opened.findings
 
     def _write(
-        self, piece: Scene, source: str, on_damage: Callable[[int, DamagedError], object] | None
+        self,
+        piece: Scene,
+        source: str,
+        on_damage: Callable[[int | str, DamagedError], object] | None,
     ) -> None:
         self.names.append(piece_name(len(self.names)) if self.options.split else "")
         folder = self.folder / self.names[-1]

@@ -1,8 +1,8 @@
 """Loads the messages of extra topics thousands at a time, since a drive has millions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from mimic_ros.geometry.time import FOREVER, ROS_SECONDS, SECOND
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.extra_topics import ExtraTopic
+from mimic_ros.util.errors import DamagedError
+
+OnDamage: TypeAlias = Callable[[str, DamagedError], object]
 
 _ROWS_AT_ONCE = 1 << 15
 _BYTES_AT_ONCE = 768 << 10
@@ -23,11 +26,15 @@ _TOPIC, _ROW, _TIME, _RECEIVED, _MOVED, _ADDRESS, _SIZE = range(7)
 
 
 def message_blocks(
-    topics: Sequence[ExtraTopic], times: Sequence[Integers], shift: int = 0
+    topics: Sequence[ExtraTopic],
+    times: Sequence[Integers],
+    shift: int = 0,
+    on_damage: OnDamage | None = None,
 ) -> Iterator[Records]:
     """All messages, in the order of one rising time for each, with their stamps `shift` later.
 
-    A record's channel is the index of its topic, and its `published` is that time.
+    A record's channel is the index of its topic, and its `published` is that time. With
+    `on_damage`, a message that cannot be loaded is left out, and reported there with its topic.
     """
     sample = np.sort(np.concatenate([np.empty(0, np.int64), *(each[::64] for each in times)]))
     edges = [-FOREVER, *distinct(sample[:: _ROWS_AT_ONCE // 64][1:]).tolist(), FOREVER]
@@ -48,9 +55,8 @@ def message_blocks(
             )
             table = table[:, np.argsort(table[_TIME], kind="stable")]
             full = np.cumsum(table[_SIZE] + 32) // _BYTES_AT_ONCE
-            yield from map(
-                partial(_loaded, topics), np.split(table, np.flatnonzero(np.diff(full)) + 1, axis=1)
-            )
+            blocks = np.split(table, np.flatnonzero(np.diff(full)) + 1, axis=1)
+            yield from filter(len, (_loaded(topics, each, on_damage) for each in blocks))
 
 
 def _table(each: ExtraTopic, number: int, rows: slice, times: Integers, shift: int) -> Integers:
@@ -66,7 +72,7 @@ def _table(each: ExtraTopic, number: int, rows: slice, times: Integers, shift: i
     return table
 
 
-def _loaded(topics: Sequence[ExtraTopic], table: Integers) -> Records:
+def _loaded(topics: Sequence[ExtraTopic], table: Integers, on_damage: OnDamage | None) -> Records:
     numbers, count = table[_TOPIC], table.shape[1]
     present = np.flatnonzero(np.bincount(numbers)).tolist()
     starts, sizes, buffers, position = (
@@ -100,16 +106,24 @@ def _loaded(topics: Sequence[ExtraTopic], table: Integers) -> Records:
         ready &= kinds[numbers, 0]
         rows = np.flatnonzero(ready & kinds[numbers, 1] & (sizes >= cdr.PREAMBLE + cdr.TIME.size))
         _move_stamps(data, starts[rows] + cdr.PREAMBLE, table[_MOVED, rows])
-    if len(others := np.flatnonzero(~ready)):
-        made = [
-            _one(topics, *table[[_TOPIC, _ROW, _MOVED], row].tolist()) for row in others.tolist()
-        ]
+    made, kept = [], ready.copy()
+    for row in np.flatnonzero(~ready).tolist():
+        try:
+            made.append(_one(topics, *table[[_TOPIC, _ROW, _MOVED], row].tolist()))
+            kept[row] = True
+        except DamagedError as error:
+            name = topics[numbers[row]].topic.name
+            if on_damage is None:
+                raise DamagedError(error.cause, f"a message of {name}") from None
+            on_damage(name, error)
+    if len(others := np.flatnonzero(kept & ~ready)):
         sizes[others] = np.fromiter(map(len, made), np.int64)
         starts[others] = len(data) + np.cumsum(sizes[others]) - sizes[others]
         data = np.frombuffer(b"".join([data.data, *made]), np.uint8)
-    return Records(
+    records = Records(
         data, starts, sizes, sizes, numbers, table[_RECEIVED], table[_TIME], table[_ADDRESS], sizes
     )
+    return records if kept.all() else records[kept]
 
 
 def _one(topics: Sequence[ExtraTopic], number: int, row: int, moved: int) -> Bytes:

@@ -36,12 +36,12 @@ def lay_out(
     scene: Scene,
     folder: Path,
     advance: Callable[[], object] = lambda: None,
-    on_damage: Callable[[int, DamagedError], object] | None = None,
+    on_damage: Callable[[int | str, DamagedError], object] | None = None,
 ) -> Scene:
     """Write every file, and return the scene that refers to them.
 
     With `on_damage`, a frame that turns out damaged is left out, and reported there with the
-    index of its sensor.
+    index of its sensor. So is a message of an extra topic, with that topic's name.
     """
     folder.mkdir(parents=True, exist_ok=True)
     tasks = sorted(_tasks(scene, folder), key=_rank)
@@ -63,7 +63,7 @@ def lay_out(
     )
     result_scene.extra_topics = None
     if (extras := extra_topics_of(scene)) and extras.topics:
-        write_extra_topics(extras, folder / EXTRAS_FILE)
+        write_extra_topics(extras, folder / EXTRAS_FILE, on_damage)
         result_scene.extra_topics = folder / EXTRAS_FILE
     return result_scene
 

@@ -13,7 +13,7 @@ from mimic_ros.bag.places import Places
 from mimic_ros.bag.reader import BagReader
 from mimic_ros.bag.writer import BagFormat, BagWriter
 from mimic_ros.geometry.time import ROS_SECONDS, SECOND
-from mimic_ros.scene.extra_blocks import message_blocks
+from mimic_ros.scene.extra_blocks import OnDamage, message_blocks
 from mimic_ros.scene.extra_topics import ExtraTopic, ExtraTopics, RecordedFrames
 from mimic_ros.scene.model import Scene
 from mimic_ros.scene.payload import Payload
@@ -63,12 +63,13 @@ def _read(path: Path) -> ExtraTopics:
     return ExtraTopics(path, topics, RecordedFrames(notes.get(_WORLD, ""), notes.get(_VEHICLE, "")))
 
 
-def write_extra_topics(extras: ExtraTopics, path: Path) -> None:
-    """Write a new file."""
+def write_extra_topics(extras: ExtraTopics, path: Path, on_damage: OnDamage | None = None) -> None:
+    """Write a new file. `on_damage` is as for `message_blocks`."""
     frames = ((_WORLD, extras.frames.world), (_VEHICLE, extras.frames.vehicle))
     topics = [each.topic._replace(notes=((_ROLE, each.role), *frames)) for each in extras.topics]
     with closing(BagWriter(path, BagFormat(single_file=True))) as writer:
-        for records in message_blocks(extras.topics, [each.instants for each in extras.topics]):
+        instants = [each.instants for each in extras.topics]
+        for records in message_blocks(extras.topics, instants, on_damage=on_damage):
             for times in (records.received, records.published):
                 np.maximum(times, 0, out=times)  # MCAP has no time before 1970.
             writer.write_packed(writer.pack(topics, records), 0, len(records))
