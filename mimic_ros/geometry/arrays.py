@@ -1,5 +1,6 @@
 """Names for the array types that the whole package uses."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,3 +20,10 @@ def distinct(*instants: Integers) -> Integers:
     first = np.ones(len(merged), bool)
     first[1:] = merged[1:] != merged[:-1]
     return merged[first]
+
+
+def copy_fields(target: Points, source: Points, names: Iterable[str]) -> None:
+    """Copy fields by name, between points of any two layouts."""
+    for name in names:
+        # numpy copies between two unaligned fields five times as slowly as through a plain array.
+        target[name] = np.ascontiguousarray(source[name])

@@ -1,6 +1,7 @@
 """Reads and checks the model's arrays, from JSON text, lists or numpy."""
 
 import json
+import math
 import re
 from itertools import chain
 from typing import Any
@@ -94,7 +95,7 @@ def _decode_in_blocks(text: memoryview, shape: tuple[int, ...]) -> Floats:
         rows = numbers = decoder.decode(b"".join((opening, body, b"]" if cut else b"")))
         for _ in shape:
             numbers = chain.from_iterable(numbers)
-        blocks.append(np.fromiter(numbers, np.float64, len(rows) * int(np.prod(shape))))
+        blocks.append(np.fromiter(numbers, np.float64, len(rows) * math.prod(shape)))
         start, opening = cut.end() if cut else len(text), b"["
     return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks)).reshape(-1, *shape)
 

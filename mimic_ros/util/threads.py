@@ -26,7 +26,7 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads + 1:
+            if len(pending) > 2 * threads + 1:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

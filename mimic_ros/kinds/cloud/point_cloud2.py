@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mimic_ros.geometry.arrays import DType, Points
+from mimic_ros.geometry.arrays import DType, Points, copy_fields
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.types import Bytes
 from mimic_ros.scene.point_times import find_point_time
@@ -35,8 +35,7 @@ def wire_points(points: Points) -> Points:
         return points
     packed = np.zeros(len(points), filled)
     with np.errstate(over="ignore", invalid="ignore"):
-        for name in points.dtype.names or ():
-            packed[name] = points[name]
+        copy_fields(packed, points, points.dtype.names or ())
     return packed.view(sent)
 
 
@@ -139,7 +138,7 @@ def all_finite(points: Points) -> bool:
         words = points.view(np.uint8).view("<u4")
         if not len(words) or (words.view("<i4").max() < 0x7F800000 and words.max() < 0xFF800000):
             return True
-    return all(np.isfinite(points[axis]).all() for axis in "xyz")
+    return all(np.isfinite(np.ascontiguousarray(points[axis])).all() for axis in "xyz")
 
 
 @lru_cache(maxsize=256)

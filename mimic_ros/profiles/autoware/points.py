@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Floats, Points
+from mimic_ros.geometry.arrays import Floats, Points, copy_fields
 from mimic_ros.geometry.time import SECOND
 from mimic_ros.scene.lidar_intrinsics import ring_field
 from mimic_ros.scene.point_times import scalar_fields
@@ -27,6 +27,7 @@ XYZIRCAEDT = np.dtype(
     ]
 )
 
+_TINY = np.float32(1e-30)
 _DIFFUSE_WHITE = 100  # Above it, up to 255, lie retroreflectors.
 _INTENSITY_NAMES = ("intensity", "reflectivity", "reflectance", "i")
 
@@ -53,8 +54,7 @@ def as_xyzirc(points: Points, scale: float) -> Points:
     """XYZIRC points from any cloud. What it lacks is 0, which means unknown."""
     result, names = np.zeros(len(points), XYZIRC), points.dtype.names or ()
     with np.errstate(all="ignore"):
-        for axis in "xyz":
-            result[axis] = points[axis]
+        copy_fields(result, points, "xyz")
         if (values := _intensities(points)) is not None:
             result["intensity"] = np.fmin(np.fmax(values * np.float32(scale), 0), 255) + np.float32(
                 0.5
@@ -74,7 +74,8 @@ def with_polar(plain: Points, seconds: Floats | None) -> Points:
     with np.errstate(all="ignore"):
         square = x * x + y * y
         points["azimuth"] = np.arctan2(y, x)
-        points["elevation"] = np.arctan2(z, np.sqrt(square))
+        # The angle that arctan2 gives, in half the time.
+        points["elevation"] = np.arctan(z / np.maximum(np.sqrt(square), _TINY))
         points["distance"] = np.sqrt(square + z * z)
         if seconds is not None:
             points["time_stamp"] = np.fmax(seconds, 0) * SECOND + 0.5

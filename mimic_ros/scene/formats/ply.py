@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import DType, Points
+from mimic_ros.geometry.arrays import DType, Points, copy_fields
 from mimic_ros.scene.model import File
 from mimic_ros.scene.payload import Payload
 from mimic_ros.util.disk import write_file
@@ -219,8 +219,7 @@ def ply_parts(points: Points) -> tuple[bytes, memoryview]:
     lines, record, lists = _layout(points.dtype)
     if record != points.dtype:
         packed = np.empty(len(points), record)
-        for name in points.dtype.names or ():
-            packed[name] = points[name]
+        copy_fields(packed, points, points.dtype.names or ())
         for name in lists:
             packed[f"\n{name}"] = points[name].shape[1]
         points = packed

@@ -2,10 +2,10 @@
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -17,6 +17,7 @@ from mimic_ros.util.errors import MimicError, reading
 from mimic_ros.util.structs import extra
 
 _ROWS_AT_ONCE = 4096
+_Write: TypeAlias = Callable[[bytes], object]
 
 
 def read_json(path: Path) -> object:
@@ -80,7 +81,7 @@ def write_json(scene: Scene, path: Path, folder: Path) -> None:
         return value.tolist() if isinstance(value, np.ndarray) else str(value).removeprefix(prefix)
 
     with path.open("wb") as file:
-        file.writelines(_lines(scene, msgspec.json.Encoder(enc_hook=plain), b"\n"))
+        _write(scene, file.write, msgspec.json.Encoder(enc_hook=plain), b"\n")
         file.write(b"\n")
 
 
@@ -93,33 +94,38 @@ def without_unset(parts: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _lines(value: object, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
+def _write(value: object, write: _Write, encoder: msgspec.json.Encoder, newline: bytes) -> None:
     deeper = newline + b" "
-    if isinstance(value, msgspec.Struct) and not isinstance(value, Frame):
+    if isinstance(value, msgspec.Struct):
         parts = without_unset(msgspec.structs.asdict(value))
         if isinstance(value, Scene):
             parts["format_version"] = value.needed_version
         for index, (name, part) in enumerate(parts.items()):
-            yield b'%b%b"%b": ' % (b"," if index else b"{", deeper, name.encode())
-            yield from _lines(part, encoder, deeper)
-        yield newline + b"}"
-    elif isinstance(value, list) and value and isinstance(value[0], msgspec.Struct):
-        for index, item in enumerate(value):
-            yield (b"," if index else b"[") + deeper
-            yield from _lines(item, encoder, deeper)
-        yield newline + b"]"
+            write(b'%b%b"%b": ' % (b"," if index else b"{", deeper, name.encode()))
+            _write(part, write, encoder, deeper)
+        write(newline + b"}")
     elif isinstance(value, np.ndarray) and len(value):
-        yield from _array_lines(value, encoder, deeper)
-        yield newline + b"]"
+        _write_rows(value, write, encoder, newline)
+    elif not (isinstance(value, list) and value and isinstance(value[0], msgspec.Struct)):
+        write(encoder.encode(value))
+    elif isinstance(value[0], Frame):
+        _write_rows(value, write, encoder, newline)
     else:
-        yield encoder.encode(value)
+        for index, item in enumerate(value):
+            write((b"," if index else b"[") + deeper)
+            _write(item, write, encoder, deeper)
+        write(newline + b"]")
 
 
-def _array_lines(array: Floats, encoder: msgspec.json.Encoder, newline: bytes) -> Iterator[bytes]:
-    for start in range(0, len(array), _ROWS_AT_ONCE):
-        text = encoder.encode_lines(array[start : start + _ROWS_AT_ONCE].tolist())
-        yield (b"," if start else b"[") + newline
-        yield text[:-1].replace(b"\n", b"," + newline)
+def _write_rows(
+    rows: "Floats | list[Frame]", write: _Write, encoder: msgspec.json.Encoder, newline: bytes
+) -> None:
+    deeper = newline + b" "
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = rows[start : start + _ROWS_AT_ONCE]
+        text = encoder.encode_lines(block if isinstance(block, list) else block.tolist())
+        write((b"," if start else b"[") + deeper + text[:-1].replace(b"\n", b"," + deeper))
+    write(newline + b"]")
 
 
 class _Frame(msgspec.Struct, gc=False):

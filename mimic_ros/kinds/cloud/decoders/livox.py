@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Points
+from mimic_ros.geometry.arrays import Points, copy_fields
 from mimic_ros.kinds.decoder import Decoder
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.layout import Layout, array_in
@@ -60,7 +60,8 @@ class LivoxDecoder(Decoder):
 def _decode(data: Bytes) -> Points:
     start = cdr.aligned(cdr.read_header(data)[2], 8) + 16 + cdr.LENGTH.size
     sent = array_in(data, start - cdr.LENGTH.size, start, _SENT, _STRIDE)
-    points = sent[list(_POINT.names or ())].astype(_POINT)
+    points = np.empty(len(sent), _POINT)
+    copy_fields(points, sent, _POINT.names or ())
     unseen = (points["x"] == 0) & (points["y"] == 0) & (points["z"] == 0)
     for axis in "xyz":
         points[axis][unseen] = np.nan
