@@ -283,11 +283,9 @@ class McapReader:
             self._schemas[number] = kind, Schema(text, "", encoding if text else "")
         elif number not in self._channels or schema in self._schemas:
             (topic, encoding), used = _texts(fields, 4, 2)
-            notes, end, used = (
-                {},
-                min(used + 4 + struct.unpack_from("<I", fields, used)[0], len(fields)),
-                used + 4,
-            )
+            notes = {}
+            end = min(used + 4 + struct.unpack_from("<I", fields, used)[0], len(fields))
+            used = used + 4
             while used < end:
                 (key, value), used = _texts(fields, used, 2)
                 notes[key] = value

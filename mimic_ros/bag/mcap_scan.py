@@ -121,16 +121,12 @@ class Scanner:
         A declaration is its opcode, and the address and the size of its fields.
         """
         firsts, places, addresses = np.array(self._runs, np.int64).reshape(-1, 3).T
-        offsets, counts = (
-            np.array(self._offsets, np.int64),
-            np.diff(firsts, append=len(self._offsets)),
-        )
+        offsets = np.array(self._offsets, np.int64)
+        counts = np.diff(firsts, append=len(self._offsets))
         data, whole = np.frombuffer(self._data, np.uint8), self._whole
         self._clear()
-        starts, addresses = (
-            offsets + np.repeat(places, counts),
-            offsets + np.repeat(addresses, counts),
-        )
+        starts = offsets + np.repeat(places, counts)
+        addresses = offsets + np.repeat(addresses, counts)
         ops, lengths = data[starts], gather(data, starts + 1, "<i8")
         is_whole = lengths <= _SMALL
         is_whole[whole] = True

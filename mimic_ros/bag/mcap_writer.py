@@ -56,14 +56,10 @@ class _Chunk:
                 for each, a, b, moved in self.runs
             ]
             channels, received, offsets = map(np.concatenate, zip(*columns, strict=True))
-            order, counts = (
-                np.argsort(channels.astype(np.uint16), kind="stable"),
-                np.bincount(channels),
-            )
-            pairs, ends = (
-                np.column_stack([received, offsets])[order].astype("<u8").tobytes(),
-                (16 * counts.cumsum()).tolist(),
-            )
+            order = np.argsort(channels.astype(np.uint16), kind="stable")
+            counts = np.bincount(channels)
+            pairs = np.column_stack([received, offsets])[order].astype("<u8").tobytes()
+            ends = (16 * counts.cumsum()).tolist()
             for channel in np.flatnonzero(counts).tolist():
                 indexes[channel] = (
                     indexes.get(channel, b"")

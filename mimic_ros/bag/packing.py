@@ -39,11 +39,9 @@ def pack(records: Records, channels: Integers) -> Packed:
     offsets = np.concatenate([[0], np.cumsum(records.sizes + _HEAD.itemsize)])
     data: NDArray[np.uint8] = np.empty(offsets[-1], np.uint8)
     heads = np.zeros(len(records), _HEAD)
-    heads["op"], heads["length"], heads["channel"] = (
-        MESSAGE_OP,
-        records.sizes + MESSAGE_FIELDS,
-        channels,
-    )
+    heads["op"] = MESSAGE_OP
+    heads["length"] = records.sizes + MESSAGE_FIELDS
+    heads["channel"] = channels
     heads["received"], heads["published"] = records.received, records.published
     runs_of(data, _HEAD.itemsize)[offsets[:-1]] = heads.view(f"V{_HEAD.itemsize}")
     order = np.argsort(records.sizes, kind="stable")

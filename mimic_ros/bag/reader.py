@@ -108,12 +108,10 @@ class BagReader:
         for container in self._containers(selection):
             for records in filter(len, container.records(selection)):
                 counts = np.bincount(records.channels)
-                order, ends = (
-                    np.argsort(
-                        records.channels.astype(np.min_scalar_type(len(counts))), kind="stable"
-                    ),
-                    np.cumsum(counts).tolist(),
+                order = np.argsort(
+                    records.channels.astype(np.min_scalar_type(len(counts))), kind="stable"
                 )
+                ends = np.cumsum(counts).tolist()
                 for number in np.flatnonzero(counts).tolist():
                     channel, count = self.catalogue.channels[number], counts.item(number)
                     channel.count += 0 if selection else count

@@ -98,10 +98,8 @@ class SqliteReader:
         """See `Container`."""
         needed = ",".join(str(key) for key, each in self._channels.items() if each.need)
         small = f"CASE WHEN length(data) <= {_SMALL} AND topic_id IN ({needed}) THEN data END"
-        query, values = (
-            f"SELECT rowid, topic_id, timestamp, length(data), {small} FROM messages",
-            list[Any](),
-        )
+        query = f"SELECT rowid, topic_id, timestamp, length(data), {small} FROM messages"
+        values = list[Any]()
         if selection:
             whole = [key for key, each in self._channels.items() if each in selection.whole]
             windows = selection.windows(self._channels.values())

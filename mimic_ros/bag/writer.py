@@ -69,10 +69,8 @@ class BagWriter:
 
     def write(self, time: int, message: Message, published: int | None = None) -> None:
         """Add a message that was sent or received at `time`. Only MCAP has a second time."""
-        channel, contents = (
-            self._channels.get(message.topic) or self._declare(message.topic, time),
-            self.contents,
-        )
+        channel = self._channels.get(message.topic) or self._declare(message.topic, time)
+        contents = self.contents
         contents.counts[channel - 1] += 1
         if time > contents.last:
             contents.last = time
@@ -82,10 +80,8 @@ class BagWriter:
 
     def write_received(self, topic: Topic, messages: Sequence[tuple[int, bytes]]) -> None:
         """Add messages of one topic, each with its time. It is quicker than `write` for each."""
-        channel, contents = (
-            self._channels.get(topic) or self._declare(topic, messages[0][0]),
-            self.contents,
-        )
+        channel = self._channels.get(topic) or self._declare(topic, messages[0][0])
+        contents = self.contents
         times, write = [time for time, _ in messages], self._storage.write
         contents.counts[channel - 1] += len(times)
         contents.first, contents.last = min(contents.first, *times), max(contents.last, *times)
@@ -115,10 +111,8 @@ class BagWriter:
                 topics[index], first
             )
             contents.counts[channel - 1] += counts.item(index)
-        contents.first, contents.last = (
-            min(contents.first, first),
-            max(contents.last, int(records.received.max())),
-        )
+        contents.first = min(contents.first, first)
+        contents.last = max(contents.last, int(records.received.max()))
         return pack(records, numbers[records.channels])
 
     def write_packed(self, packed: Packed, start: int, end: int) -> None:

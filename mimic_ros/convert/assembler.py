@@ -83,10 +83,8 @@ def _manifest(streams: Streams, rig: Rig, findings: Findings) -> Manifest | None
         findings.note("the bag holds several scenes of ours, so it is read as anyone else's")
     if len(streams.manifests) != 1:
         return None
-    sent, frames = (
-        streams.manifests[0].wiring.frames,
-        {name for link in streams.links for name in (link.frame, link.child)},
-    )
+    sent = streams.manifests[0].wiring.frames
+    frames = {name for link in streams.links for name in (link.frame, link.child)}
     if any(
         stated != own and stated in frames
         for stated, own in ((rig.frames.world, sent.world), (rig.frames.vehicle, sent.vehicle))

@@ -23,10 +23,8 @@ def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
     if context.request.sending and given.defaults != Defaults():
         return given  # A rig for every sensor overrules all of the bag's own names.
     if manifest:
-        frames, topics = (
-            FrameChoice(**asdict(manifest.wiring.frames)),
-            asdict(manifest.wiring.topics),
-        )
+        frames = FrameChoice(**asdict(manifest.wiring.frames))
+        topics = asdict(manifest.wiring.topics)
     else:
         world, vehicle = (
             name if _is_frame(name) and not ego.links else None for name in (ego.world, ego.vehicle)

@@ -40,10 +40,8 @@ class Timeline:
         for kind in KINDS:
             kind.send_last(self._outgoing)
         self.feeds = self._outgoing.feeds
-        self.shift, self.blocks = (
-            plan.shift(min(self._outgoing.earliest, default=plan.first)),
-            self._outgoing.blocks,
-        )
+        self.shift = plan.shift(min(self._outgoing.earliest, default=plan.first))
+        self.blocks = self._outgoing.blocks
         sources = [source for _, source in sorted(self._outgoing.sources, key=lambda each: each[0])]
         sources = [_without(self._outgoing.recorded, source) for source in sources]
         reminders = ticks(

@@ -51,10 +51,8 @@ class HeightMap:
             return matrix
         points, cells = points[known], cells[known]
         gaps = self._sums[cells] / self._counts[cells] - points[:, 2]
-        terms, plane = (
-            np.column_stack([np.ones(len(points)), points[:, :2] - matrix[:2, 3]]),
-            np.zeros(3),
-        )
+        terms = np.column_stack([np.ones(len(points)), points[:, :2] - matrix[:2, 3]])
+        plane = np.zeros(3)
         for spread in (0.3, 0.1, 0.03, 0.03):  # Kerbs and the roofs of cars count less each time.
             weighted = terms.T / (1 + ((gaps - terms @ plane) / spread) ** 2) ** 2
             plane = np.linalg.solve(weighted @ terms + np.eye(3) * 1e-3, weighted @ gaps)

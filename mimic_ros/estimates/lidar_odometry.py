@@ -176,10 +176,8 @@ class _Odometry:
         if not np.isfinite(guess).all():
             return None
         guess = self._heights.levelled(guess, self._deskewed(sweep.ground))
-        occupied, voxels = (
-            np.sort(np.concatenate(self._occupied)),
-            _voxels(transformed(guess, source)),
-        )
+        occupied = np.sort(np.concatenate(self._occupied))
+        voxels = _voxels(transformed(guess, source))
         overlap = np.mean(occupied.take(np.searchsorted(occupied, voxels), mode="clip") == voxels)
         is_possible = np.linalg.norm(guess[:3, 3] - self.poses[-1][:3]) < _FASTEST * seconds
         return poses_from_matrices(guess) if is_possible and overlap > _LEAST_OVERLAP else None
@@ -187,10 +185,8 @@ class _Odometry:
     def _remember(self, sweep: _Sweep, pose: Floats) -> None:
         from kiss_icp.voxelization import voxel_down_sample
 
-        points, matrix = (
-            voxel_down_sample(self._deskewed(sweep.standing), _MAP_VOXEL),
-            matrices_from_poses(pose),
-        )
+        points = voxel_down_sample(self._deskewed(sweep.standing), _MAP_VOXEL)
+        matrix = matrices_from_poses(pose)
         self._map.update(points, matrix)
         self._heights.add(transformed(matrix, self._deskewed(sweep.ground)))
         self._occupied.append(_voxels(transformed(matrix, points)))

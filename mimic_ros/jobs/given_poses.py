@@ -104,11 +104,9 @@ def _odometry(scene: Scene, lidar: Lidar, opened: Opened, options: WindowOptions
 
 def _of_sweeps(scene: Scene, lidar: Lidar, path: Path, opened: Opened) -> Track:
     """KITTI's matrices, which place the lidar or the sensor of `poses.frame` against its own first pose."""
-    matrices, instants, stated = (
-        read_matrices(path),
-        scene.frame_instants(lidar),
-        opened.rig.rig.poses.frame,
-    )
+    matrices = read_matrices(path)
+    instants = scene.frame_instants(lidar)
+    stated = opened.rig.rig.poses.frame
     if len(matrices) != len(instants):
         raise MimicError(
             f"{path}: has {counted(len(matrices), 'pose')} for {counted(len(instants), 'sweep')} of "

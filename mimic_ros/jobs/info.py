@@ -89,10 +89,8 @@ class Description:
         for fault in quality_faults(scene):
             self._warnings.setdefault(without_numbers(fault.problem) + fault.place, fault)
         trajectory = scene.ego_vehicle.trajectory
-        instants, positions = (
-            scene.instants(trajectory.timestamps),
-            trajectory.object2world[:, :3, 3],
-        )
+        instants = scene.instants(trajectory.timestamps)
+        positions = trajectory.object2world[:, :3, 3]
         if len(last := self._last_pose):  # Pieces overlap in their poses.
             new = instants > last.instants[0]
             instants, positions = instants[new], np.vstack([last.poses, positions[new]])
@@ -145,10 +143,8 @@ class Description:
         )
 
     def _sensor_info(self, index: int, sensor: Sensor, route: Route) -> SensorInfo:
-        step, size = (
-            usual_step(self._instants[index]),
-            sensor.intrinsics if isinstance(sensor, Camera) else None,
-        )
+        step = usual_step(self._instants[index])
+        size = sensor.intrinsics if isinstance(sensor, Camera) else None
         return SensorInfo(
             kind=sensor.kind,
             name=sensor.name,

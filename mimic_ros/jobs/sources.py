@@ -84,10 +84,8 @@ def open_source(source: object, asked: Reading) -> Opened:
     if opened.findings.unplaced_boxes:  # With poses, they now become actors.
         first, scene = opened.findings, opened.scene
         opened = _open(source, asked._replace(poses=scene.track(scene.ego_vehicle.trajectory)))
-        opened.scene.pose_estimate, opened.scene.geodetic_origin = (
-            scene.pose_estimate,
-            scene.geodetic_origin,
-        )
+        opened.scene.pose_estimate = scene.pose_estimate
+        opened.scene.geodetic_origin = scene.geodetic_origin
         opened.findings.poses_from = first.poses_from
         for note in first.notes():
             opened.findings.note(note)

@@ -99,10 +99,8 @@ class _Interleaver:
                 self._row = end
                 self.next_time = self._times[end] if end < len(self._times) else -FOREVER
             elif records := next(self._blocks, None):
-                self._packed, self._times = (
-                    self._writer.pack(self._topics, records),
-                    records.received.tolist(),
-                )
+                self._packed = self._writer.pack(self._topics, records)
+                self._times = records.received.tolist()
                 self._row, self.next_time = 0, self._times[0]
             else:
                 self.next_time = FOREVER

@@ -46,10 +46,8 @@ def placed_as_declared(context: Context, draft: Draft, binding: Binding, declare
     """A sensor of ours with its extrinsics as TF has them, and its trajectory if it had one."""
     assert context.manifest
     frames, route, tree = context.manifest.wiring.frames, declared.route, context.tree
-    frame, sensor = (
-        context.frame_of(binding, route.frame),
-        replace(declared.sensor, name=binding.name),
-    )
+    frame = context.frame_of(binding, route.frame)
+    sensor = replace(declared.sensor, name=binding.name)
     edge = tree.edges.get(frame)
     if (
         edge

@@ -54,10 +54,8 @@ class Subscriptions:
         deliver: Callable[[Topic, Sequence[Received]], int],
     ) -> None:
         self._node, self._deliver = node, deliver
-        sensors, extra = (
-            split_names(options.sensors) or None,
-            read_patterns(split_names(options.extra)),
-        )
+        sensors = split_names(options.sensors) or None
+        extra = read_patterns(split_names(options.extra))
         self._choice = TopicChoice[_Arrival](rig, sensors, extra, self._record)
         self._subscriptions: dict[str, RawSubscription] = {}
         self._latched_too: dict[str, RawSubscription] = {}

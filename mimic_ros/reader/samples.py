@@ -123,10 +123,8 @@ def _bulbs(data: Any, vehicle: Floats | None, *, localized: bool) -> Iterator[Bu
     from mimic_ros.scene.formats.osi import best_candidate, placement
 
     for light in data.traffic_light:
-        place, best = (
-            bulb_to_vehicle(light, placement(data.mounting_position)),
-            best_candidate(light),
-        )
+        place = bulb_to_vehicle(light, placement(data.mounting_position))
+        best = best_candidate(light)
         colour, icon, mode = (
             word(best.classification, each) if best else "unknown"
             for each in ("color", "icon", "mode")

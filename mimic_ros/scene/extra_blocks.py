@@ -62,10 +62,8 @@ def message_blocks(
 def _table(each: ExtraTopic, number: int, rows: slice, times: Integers, shift: int) -> Integers:
     table = np.empty((7, rows.stop - rows.start), np.int64)
     table[_TOPIC], table[_ROW], table[_TIME] = number, np.arange(rows.start, rows.stop), times[rows]
-    table[_RECEIVED], table[_MOVED] = (
-        each.received[rows],
-        shift + (each.moved if isinstance(each.moved, int) else each.moved[rows]),
-    )
+    table[_RECEIVED] = each.received[rows]
+    table[_MOVED] = shift + (each.moved if isinstance(each.moved, int) else each.moved[rows])
     table[_ADDRESS], table[_SIZE] = -1, 512
     if isinstance(each.messages, Messages):
         table[_ADDRESS], table[_SIZE] = each.messages.addresses[rows], each.messages.sizes[rows]
@@ -75,12 +73,10 @@ def _table(each: ExtraTopic, number: int, rows: slice, times: Integers, shift: i
 def _loaded(topics: Sequence[ExtraTopic], table: Integers, on_damage: OnDamage | None) -> Records:
     numbers, count = table[_TOPIC], table.shape[1]
     present = np.flatnonzero(np.bincount(numbers)).tolist()
-    starts, sizes, buffers, position = (
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-        list[Bytes](),
-        0,
-    )
+    starts = np.zeros(count, np.int64)
+    sizes = np.zeros(count, np.int64)
+    buffers = list[Bytes]()
+    position = 0
     stores: dict[BagStore, list[int]] = defaultdict(list)
     for number in present:
         messages = topics[number].messages

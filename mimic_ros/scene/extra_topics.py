@@ -73,10 +73,8 @@ class ExtraTopic:
 
     def load(self, row: int) -> Bytes:
         """One message, with its stamps on the scene's clock."""
-        messages, moved = (
-            self.messages,
-            self.moved if isinstance(self.moved, int) else self.moved.item(row),
-        )
+        messages = self.messages
+        moved = self.moved if isinstance(self.moved, int) else self.moved.item(row)
         if isinstance(messages, Generated):
             data = messages.load(row)
         else:

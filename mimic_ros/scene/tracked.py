@@ -30,10 +30,8 @@ def tracked_actor(
 
 def _moves(track: Track) -> bool:
     positions, seconds = track.poses[:, :3], np.ptp(track.instants) / SECOND
-    net, path = (
-        np.linalg.norm(positions[-1] - positions[0]),
-        np.linalg.norm(np.diff(positions, axis=0), axis=1),
-    )
+    net = np.linalg.norm(positions[-1] - positions[0])
+    path = np.linalg.norm(np.diff(positions, axis=0), axis=1)
     # A box that only jitters does not keep its direction.
     walks = len(track) > 2 and net > max(
         0.3, _SLOWEST * seconds, 0.8 * path.sum(), 1.5 * path.max()

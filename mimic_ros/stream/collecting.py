@@ -231,11 +231,9 @@ class SeriesColumns:
     """The rows of one `Series`, as they are gathered."""
 
     def __init__(self) -> None:
-        self._stamps, self._received, self._values = (
-            Column(np.int64),
-            Column(np.int64),
-            Column(np.float64),
-        )
+        self._stamps = Column(np.int64)
+        self._received = Column(np.int64)
+        self._values = Column(np.float64)
 
     def add(self, stamps: Integers, received: Integers, values: Floats) -> None:
         """Append rows."""

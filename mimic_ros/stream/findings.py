@@ -172,10 +172,8 @@ class Findings:
         """The streams that lost too much to damage."""
         faults = list(self.failures)
         for channel in self.channels:
-            lost, total = (
-                channel.lost + self._damage[channel.topic],
-                channel.lost + self.read[channel.topic],
-            )
+            lost = channel.lost + self._damage[channel.topic]
+            total = channel.lost + self.read[channel.topic]
             wanted = channel.need and self._verdict(channel).outcome in (
                 *_IN_THE_SCENE,
                 Outcome.UNUSED,

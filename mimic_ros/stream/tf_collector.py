@@ -25,10 +25,8 @@ class TfCollector(Collector):
         for links, rows in self.by_layout(records, lambda layout, _: read_links(layout)):
             if links:
                 numbers = [self._numbers.setdefault(link[:2], len(self._numbers)) for link in links]
-                alike, (stamp_offsets, poses_at) = (
-                    records[rows],
-                    np.array([link[2:] for link in links]).T,
-                )
+                alike = records[rows]
+                (stamp_offsets, poses_at) = np.array([link[2:] for link in links]).T
                 parts.append(
                     (
                         np.tile(numbers, len(rows)),

@@ -150,10 +150,8 @@ def sweep(sensor: model.Lidar, time: float) -> Points:
     sight, _ = _look(sensor.extrinsics, rays, time + shares * PERIOD)
     points = _returns(_LIDAR_POINT, rays, sight)
     points["intensity"] = sight.colours.mean(axis=2) / 255
-    points["time"], points["ring"] = (
-        (shares + 0.5) * PERIOD,
-        np.arange(len(elevations))[:, None],
-    )
+    points["time"] = (shares + 0.5) * PERIOD
+    points["ring"] = np.arange(len(elevations))[:, None]
     return points.T[sight.ranges.T < _LIDAR_RANGE]
 
 

@@ -146,10 +146,8 @@ def _info_topic(context: Context, stream: MessageStream, entry: CameraRig) -> st
     infos, shape = context.streams.calibrations, stream.usual_shape
     if entry.camera_info and (entry.camera_info in infos or not context.request.sending):
         return entry.camera_info if entry.camera_info in infos else None
-    identity, usual = (
-        camera_identity(stream.topic),
-        info_topic_beside(without_transport(stream.topic)),
-    )
+    identity = camera_identity(stream.topic)
+    usual = info_topic_beside(without_transport(stream.topic))
     others = {
         camera_identity(each.topic)
         for each in context.streams.by_topic.values()

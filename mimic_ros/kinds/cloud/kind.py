@@ -81,11 +81,9 @@ class LidarsAndRadars(SensorKind):
             yield self._declared(context, binding, binding.declared, draft)
             return
         assert binding.stream
-        parts, kind, decoder = (
-            binding.stream.by_frame(),
-            binding.kind,
-            self.decoder_of(binding.stream),
-        )
+        parts = binding.stream.by_frame()
+        kind = binding.kind
+        decoder = self.decoder_of(binding.stream)
         if len(parts) > 1:
             frames = listed([each.usual_shape.frame for each in parts], 5)
             context.findings.note(

@@ -145,8 +145,6 @@ def _intrinsics(
 
 def read_radar(context: Context, decoder: Decoder, stream: MessageStream) -> Radar:
     """Someone else's radar."""
-    source, usual = (
-        Clouds(decoder, stream, context.origin, context.shift),
-        RadarPointCloudData(filepath=Path(), timestamp=0),
-    )
+    source = Clouds(decoder, stream, context.origin, context.shift)
+    usual = RadarPointCloudData(filepath=Path(), timestamp=0)
     return with_frames(Radar(id=0, name="", radar_pcds_data=[]), frame_list(context, source, usual))

@@ -64,8 +64,6 @@ class RadarScanFeed(CloudFeed):
     message_type = types.RADAR_SCAN
 
     def render(self, topic: Topic, index: int, clock: TimeMap) -> Sequence[Message]:
-        stamp, points = (
-            clock(int(self.sweeps.stamps[index])),
-            self.narrowed(read_ply(self.frames[index].filepath)),
-        )
+        stamp = clock(int(self.sweeps.stamps[index]))
+        points = self.narrowed(read_ply(self.frames[index].filepath))
         return [Message(topic, encode_radar_scan(self.route.frame, stamp, points))]

@@ -116,15 +116,11 @@ def _heading(own: Motion, witnesses: Sequence[Motion]) -> Iterator[Objection]:
     level = np.maximum(np.abs(ahead[:, 2]), np.abs(travel.velocities[:, 2]) / travel.speeds) < 0.7
     if level.mean() < 0.5:
         return
-    headings, courses, speeds = (
-        _azimuths(ahead[level]),
-        _azimuths(travel.velocities[level]),
-        travel.speeds[level],
-    )
-    off, twists = (
-        _wrapped(courses - headings),
-        _fitting_twists(own, witnesses if own.is_fix else ()),
-    )
+    headings = _azimuths(ahead[level])
+    courses = _azimuths(travel.velocities[level])
+    speeds = travel.speeds[level]
+    off = _wrapped(courses - headings)
+    twists = _fitting_twists(own, witnesses if own.is_fix else ())
     stated = None if twists is None else _azimuths(rotate(poses, twists)[level]) - headings
     is_unset = bool((poses[:, 3:] == IDENTITY_POSE[3:]).all())
     errors = np.abs(_wrapped(off - stated) if stated is not None else _wrapped(2 * off) / 2)

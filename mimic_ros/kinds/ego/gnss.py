@@ -38,10 +38,8 @@ def fix_motion(fixes: Series) -> Motion:
 
 def from_fixes(context: Context, fixes: Series, vehicle: str) -> Iterator[Proposal]:
     """A pose at each fix, once for each Imu that has an orientation. The fix's own Imu comes first."""
-    rows, problem = (
-        fix_rows(fixes.stamps, fixes.values),
-        "no Imu gives an orientation to go with it",
-    )
+    rows = fix_rows(fixes.stamps, fixes.values)
+    problem = "no Imu gives an orientation to go with it"
     space = fixes.topic.rpartition("/")[0]
     imus = sorted(
         _orientations(context),

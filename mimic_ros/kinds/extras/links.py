@@ -52,12 +52,10 @@ def _topic(
     ]
     owners, stamps, received, poses = map(np.concatenate, zip(*columns, strict=True))
     order = np.lexsort((stamps, received))
-    owners, stamps, received, poses = (
-        owners[order],
-        stamps[order],
-        received[order] - context.shift,
-        poses[order],
-    )
+    owners = owners[order]
+    stamps = stamps[order]
+    received = received[order] - context.shift
+    poses = poses[order]
     stamps = np.where(stamps != 0, stamps - context.shift, 0)
     # Links that arrived together with one stamp are one message again.
     starts = np.flatnonzero(

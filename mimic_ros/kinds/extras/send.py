@@ -27,10 +27,8 @@ class ExtraFeed:
         """`reserved` are the topics that the scene's own data must have."""
         self.topics: list[ExtraTopic] = []
         self.held_back: dict[str, list[str]] = defaultdict(list)  # By the reason.
-        most, named = (
-            ROLES.index(plan.options.publish),
-            read_patterns(split_names(plan.options.extra)),
-        )
+        most = ROLES.index(plan.options.publish)
+        named = read_patterns(split_names(plan.options.extra))
         for each in extras.within(plan.window).topics:
             name, kind = each.topic.name, each.topic.type
             is_named = plan.rig.names_extra(name, named)

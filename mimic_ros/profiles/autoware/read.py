@@ -56,7 +56,5 @@ def read_signals(context: Context, draft: Draft) -> None:
         draft.lights = Computed(
             f"{stream.messages.store.name}: {stream.topic}", partial(list, messages)
         )
-        draft.topics[SECTION], draft.sections[SECTION] = (
-            stream.topic,
-            Signals(groups=decoder.groups()),
-        )
+        draft.topics[SECTION] = stream.topic
+        draft.sections[SECTION] = Signals(groups=decoder.groups())

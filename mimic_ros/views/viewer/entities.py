@@ -183,11 +183,9 @@ class Entities:
             )
 
     def _cloud(self, sensor: int, index: int) -> Iterator[Logged]:
-        (xyz, pose), kind, token = (
-            self._visible(sensor, index),
-            self._posed.sensors[sensor].kind,
-            self._tokens[sensor],
-        )
+        (xyz, pose) = self._visible(sensor, index)
+        kind = self._posed.sensors[sensor].kind
+        token = self._tokens[sensor]
         # A sensor that nothing places is shown in its own frame, at the vehicle.
         path = f"{VEHICLE}/unplaced_{kind}s/{token}" if pose is None else f"{WORLD}/{kind}s/{token}"
         if pose is not None:
@@ -322,10 +320,8 @@ def _strips(lens: Lens, strokes: Floats, colours: NDArray[np.uint8]) -> Any:
 
 def _frustum(lens: Lens) -> list[Floats]:
     """In optical axes: the image's border, and a line to each corner."""
-    corners, along = (
-        np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]),
-        np.linspace(0, 1, 9)[:, None],
-    )
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
+    along = np.linspace(0, 1, 9)[:, None]
     border = (corners[:-1, None] + along * np.diff(corners, axis=0)[:, None]) * (
         lens.width,
         lens.height,

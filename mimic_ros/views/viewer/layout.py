@@ -27,22 +27,18 @@ def layout(posed: PosedScene, plots: Mapping[str, str], route: Floats) -> Any:
     has_space = (
         len(posed.ego) or posed.scene.actors or any(each.kind != "camera" for each in posed.sensors)
     )
-    images, sides = (
-        _images(posed),
-        [
-            views.TimeSeriesView(
-                origin=f"{PLOTS}/{name}",
-                name=title,
-                plot_legend=views.PlotLegend(visible=name != "speed"),
-            )
-            for name, title in plots.items()
-        ],
-    )
-    if len(route) > 1 and any(each.kind == "lidar" for each in posed.sensors):
-        middle, reach = (
-            (route.min(axis=0) + route.max(axis=0)) / 2,
-            float(np.ptp(route, axis=0).max()) + 45,
+    images = _images(posed)
+    sides = [
+        views.TimeSeriesView(
+            origin=f"{PLOTS}/{name}",
+            name=title,
+            plot_legend=views.PlotLegend(visible=name != "speed"),
         )
+        for name, title in plots.items()
+    ]
+    if len(route) > 1 and any(each.kind == "lidar" for each in posed.sensors):
+        middle = (route.min(axis=0) + route.max(axis=0)) / 2
+        reach = float(np.ptp(route, axis=0).max()) + 45
         above = views.EyeControls3D(
             position=middle + np.array([0, -0.45, 0.9]) * reach,
             look_target=middle,

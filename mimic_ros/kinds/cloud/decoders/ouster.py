@@ -97,10 +97,8 @@ class OusterDecoder(Decoder):
         frames.marks = np.column_stack(
             [firsts[kept], np.append(firsts[1:], len(stream))[kept], zeros]
         )
-        frames.shapes, frames.decoder = (
-            [Shape(_frame(stream.topic, streams))],
-            _Sweeps(self.type, metadata, stream.messages),
-        )
+        frames.shapes = [Shape(_frame(stream.topic, streams))]
+        frames.decoder = _Sweeps(self.type, metadata, stream.messages)
         return frames
 
     def content(self, stream: MessageStream, row: int) -> Points:
@@ -141,10 +139,8 @@ class _Sweeps(OusterDecoder):
             ranges[ranges == 0] = np.nan
             for axis, direction, origin in zip("xyz", *metadata.rays, strict=True):
                 layer[axis] = ranges * direction + origin
-            layer["intensity"], layer["reflectivity"] = (
-                pixels(values.signal or values.reflectivity),
-                pixels(values.reflectivity),
-            )
+            layer["intensity"] = pixels(values.signal or values.reflectivity)
+            layer["reflectivity"] = pixels(values.reflectivity)
             layer["ambient"], layer["return_number"] = pixels(values.ambient), number
         image = (
             points.reshape(len(points), -1)

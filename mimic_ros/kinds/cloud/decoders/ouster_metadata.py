@@ -133,10 +133,8 @@ class Metadata(Struct, kw_only=True, dict=True):
     def rays(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """By axis, column and beam, in the sensor's frame: metres for a millimetre of range, and at range 0."""
         turn = -2 * np.pi * np.arange(self.columns)[:, None] / self.columns
-        azimuth, altitude = (
-            turn - np.radians(self.beam_azimuth_angles),
-            np.radians(self.beam_altitude_angles),
-        )
+        azimuth = turn - np.radians(self.beam_azimuth_angles)
+        altitude = np.radians(self.beam_altitude_angles)
         level, ones = np.cos(altitude), np.ones_like(azimuth)
         directions = np.array(
             [np.cos(azimuth) * level, np.sin(azimuth) * level, np.sin(altitude) * ones]

@@ -115,10 +115,8 @@ class VelodyneDecoder(Decoder):
         from velodyne_decoder import PacketVector, VelodynePacket
 
         stamp, _, position = cdr.read_header(data)
-        (count,), start = (
-            cdr.LENGTH.unpack_from(data, cdr.aligned(position, 4)),
-            cdr.aligned(position, 4) + 4,
-        )
+        (count,) = cdr.LENGTH.unpack_from(data, cdr.aligned(position, 4))
+        start = cdr.aligned(position, 4) + 4
         if count > _MOST_PACKETS or start + count * _STRIDE - 2 > len(data):
             raise DamagedError(f"claims {count} packets, but holds {len(data)} bytes")
         if not count:
