@@ -16,6 +16,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = Sequence[str] | str
 
 ESTIMATES = ("lidar", "gnss")  # What `--poses` may be in place of a file.
+ROLES = ("sensors", "localization", "all")  # What `--publish` may be. Each adds to the one before.
 _LONGEST = 2**31  # Seconds. A ROS stamp holds fewer.
 _SOURCE = (
     "a scene, a bag (folder, .mcap, .db3, ROS 1 .bag), a KITTI drive, nuScenes or an OSI trace"
@@ -176,7 +177,7 @@ class _Publish(Options):
     publish: str = _option(
         "all",
         "sensors only, also the vehicle's pose, or also actors and lights",
-        choices=("sensors", "localization", "all"),
+        choices=ROLES,
     )
 
 

@@ -80,13 +80,10 @@ class Catalogue:
     ) -> Channel:
         """The one channel for a topic and type, under their ROS 2 names."""
         package, _, name = kind.replace("/msg/", "/").partition("/")
-        kind = (
-            types.TRANSFORMS
-            if name == "tfMessage"
-            else f"{package}/msg/{name}"
-            if name and "/" not in name
-            else kind
-        )
+        if name == "tfMessage":
+            kind = types.TRANSFORMS
+        elif name and "/" not in name:
+            kind = f"{package}/msg/{name}"
         # Old releases of rosbag2 leave the format empty.
         key = ("/" + topic.lstrip("/"), kind, encoding or ("cdr" if name else ""))
         notes = notes or {}
@@ -99,9 +96,7 @@ class Catalogue:
             )
             self.channels.append(channel)
             channel.need = self.need_of(channel)
-        channel.latched |= is_latched(notes.get(QOS_KEY, "")) or notes.get("latching") in (
-            "1",
-            "true",
-        )
+        channel.latched |= is_latched(notes.get(QOS_KEY, ""))
+        channel.latched |= notes.get("latching") in ("1", "true")
         channel.latched |= kind == types.TRANSFORMS and is_static_topic(topic)
         return channel

@@ -14,9 +14,8 @@ from mimic_ros.bag.open_files import PlainFile
 from mimic_ros.geometry.time import FOREVER, Window
 from mimic_ros.util.files import LARGEST_FRAME
 
-_FOOTER = struct.Struct(
-    "<BQQQI8s"
-)  # Its record, with the summary's starts and checksum; the magic.
+# Its record, with the summary's starts and checksum; the magic.
+_FOOTER = struct.Struct("<BQQQI8s")
 _GROUP = struct.Struct("<BQBQQ")
 _STATISTICS = struct.Struct("<QHIIIIQQI")
 _CHUNK_INDEX = struct.Struct("<QQQQI")

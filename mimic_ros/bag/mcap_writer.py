@@ -40,9 +40,8 @@ class _Chunk:
     size: int = 0
     index: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
 
-    runs: list[tuple[Packed, int, int, int]] = field(
-        default_factory=list
-    )  # Rows, and how far they moved.
+    # Rows, and how far they moved.
+    runs: list[tuple[Packed, int, int, int]] = field(default_factory=list)
 
     def indexes(self) -> tuple[dict[int, bytes], int, int]:
         """For each channel the times and offsets of its messages; and the first and the last time."""

@@ -16,7 +16,6 @@ from mimic_ros.ros.definitions import ros1_type
 from mimic_ros.ros.types import Bytes, is_known, typestore
 from mimic_ros.util.errors import DamagedError, UnsupportedError
 
-LITTLE_ENDIAN = b"\0\1"
 _OTHER_ENCAPSULATIONS = {
     **dict.fromkeys((2, 3), "a CDR parameter list"),
     **dict.fromkeys(range(6, 12), "XCDR2"),
@@ -60,9 +59,9 @@ def as_cdr(channel: Channel, data: Bytes) -> Bytes:
             return converter.store.ros1_to_cdr(data, channel.type)
         except (SerdeError, IndexError, AssertionError, OverflowError, struct.error):
             raise DamagedError(f"is not a whole {channel.type}") from None
-    if data[:2] != LITTLE_ENDIAN and is_zstd(data):
+    if data[:2] != cdr.LITTLE_ENDIAN and is_zstd(data):
         data = memoryview(decompress("zstd", data))
-    if data[:2] == LITTLE_ENDIAN:
+    if data[:2] == cdr.LITTLE_ENDIAN:
         return data
     if len(data) > cdr.PREAMBLE and not data[0] and (form := _OTHER_ENCAPSULATIONS.get(data[1])):
         raise UnsupportedError(

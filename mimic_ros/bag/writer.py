@@ -129,7 +129,7 @@ class BagWriter:
         form = self._form
         by_message = form.storage == "sqlite3" and form.compression != "none"
         metadata = self.contents.metadata(
-            form.storage, self._file.name, form.compression * by_message
+            form.storage, self._file.name, form.compression if by_message else ""
         )
         self._storage.finish(self.contents, dump_yaml(metadata))
         if not form.single_file:

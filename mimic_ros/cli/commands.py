@@ -130,16 +130,11 @@ def info(source: str, json: bool, **options: Any) -> int:
     from mimic_ros.jobs.info import source_info
 
     found = source_info(source, **options)
-    say(
-        *(
-            reports.json_lines(found)
-            if json
-            else [
-                *reports.info_lines(source, found, every_topic=True),
-                *reports.error_lines(found.errors),
-            ]
-        )
-    )
+    if json:
+        say(*reports.json_lines(found))
+    else:
+        say(*reports.info_lines(source, found, every_topic=True))
+        say(*reports.error_lines(found.errors))
     return 0
 
 

@@ -37,7 +37,7 @@ def guarded(work: Callable[[], int], complain: Callable[[str], object] = termina
     except MimicError as error:
         several = isinstance(error, FaultsError) and len(error.faults) > 1
         listed = several and str(getattr(error, "document", "")).endswith(".json")
-        complain(f"{error}{'; `mimic-ros check` lists them all' * listed}")
+        complain(f"{error}; `mimic-ros check` lists them all" if listed else str(error))
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt as interrupt:
         complain("interrupted; nothing was left half written")

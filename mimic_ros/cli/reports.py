@@ -94,10 +94,9 @@ def info_lines(title: str, info: SourceInfo, *, every_topic: bool = False) -> li
 
 
 def _fate(topic: TopicFinding) -> str:
-    is_kept = topic.outcome == "kept"
-    return (
-        ("took, kept" if is_kept else "took") if topic.taken else "kept" if is_kept else "skipped"
-    )
+    if topic.outcome == "kept":
+        return "took, kept" if topic.taken else "kept"
+    return "took" if topic.taken else "skipped"
 
 
 def _topic_table(topics: list[TopicFinding]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mimic_ros.bag.channels import PEEK_SIZE, Channel, Need
 from mimic_ros.bag.files import NEIGHBOURS
-from mimic_ros.bag.messages import LITTLE_ENDIAN, as_cdr
+from mimic_ros.bag.messages import as_cdr
 from mimic_ros.bag.places import Places, leading_stamps
 from mimic_ros.bag.reader import BagReader
 from mimic_ros.bag.records import Records, RecordsBuilder, Selection, gather
@@ -16,6 +16,7 @@ from mimic_ros.convert.registry import collector_for, need_of
 from mimic_ros.geometry.time import ALWAYS, Window
 from mimic_ros.kinds.extras.roles import is_noise
 from mimic_ros.ros import cdr
+from mimic_ros.ros.types import Bytes
 from mimic_ros.stream.collecting import LAST_STAMP, Collector, Sink
 from mimic_ros.stream.context import Request
 from mimic_ros.stream.findings import MOST_DAMAGE, Findings
@@ -95,27 +96,23 @@ def _as_needed(collector: Collector, records: Records) -> Iterator[Records]:
     channel, whole = collector.channel, collector.need is Need.WHOLE
     plain = np.zeros(len(records), bool)
     if channel.encoding == "cdr" and (rows := records.held >= cdr.PREAMBLE).any():
-        plain[rows] = gather(records.data, records.starts[rows], "S2") == LITTLE_ENDIAN
+        plain[rows] = gather(records.data, records.starts[rows], "S2") == cdr.LITTLE_ENDIAN
     if (ready := plain & (records.held == records.sizes) if whole else plain).all():
         yield records
         return
     builder, kept = RecordsBuilder(), []
     for row in range(len(records)):
-        data, size = records.start_of(row), records.sizes.item(row)
+        data: Bytes = records.start_of(row)
+        size = records.sizes.item(row)
         try:
-            converted = (
-                data
-                if ready[row]
-                else as_cdr(channel, data)
-                if len(data) == size
-                else collector.load(records, row)
-            )
+            if not ready[row]:
+                data = as_cdr(channel, data) if len(data) == size else collector.load(records, row)
+                size = len(data)
         except DamagedError as error:
             collector.damaged(records.received[row : row + 1], error)
             continue
         kept.append(row)
-        size = size if ready[row] else len(converted)
-        start = converted if whole else converted[:PEEK_SIZE]
+        start = data if whole else data[:PEEK_SIZE]
         if builder.add(
             start, size, channel.number, records.received.item(row), records.addresses.item(row)
         ):

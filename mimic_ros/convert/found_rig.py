@@ -36,16 +36,13 @@ def found_rig(context: Context, draft: Draft, scene: Scene) -> Rig:
         for key, name in given.topics.items()
         if key in draft.topics or name not in draft.topics.values()
     }
+    sent_axle = manifest.rear_axle if manifest else [0.0] * 3
     moves_origin = context.request.sending and any(given.rear_axle)
     rig = replace(
         given,
         frames=replace(frames, **{key: name for key, name in asdict(given.frames).items() if name}),
         topics=VOCABULARY.in_order(topics | draft.topics | stated),
-        rear_axle=given.rear_axle
-        if moves_origin
-        else manifest.rear_axle
-        if manifest
-        else [0.0] * 3,
+        rear_axle=given.rear_axle if moves_origin else sent_axle,
         sections=given.sections | draft.sections,
         defaults=Defaults(),
         cameras={},

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mimic_ros.geometry.time import SECOND
+from mimic_ros.geometry.time import LONGEST_LATENCY, SECOND
 from mimic_ros.geometry.track import NO_TRACK
 from mimic_ros.scene.edits.crop import EGO
 from mimic_ros.stream import clocks
@@ -29,7 +29,7 @@ def separate_clocks(found: Sequence[Found], ego: Ego, findings: Findings) -> dic
     if ego.stream and not shared:
         offsets[EGO] = clocks.clock_offset(ego.stream, main)
         ahead = clocks.describe_offset(offsets[EGO])
-        if abs(np.median(ego.stream.received - ego.stream.stamps)) > clocks.LONGEST_LATENCY:
+        if abs(np.median(ego.stream.received - ego.stream.stamps)) > LONGEST_LATENCY:
             findings.note(f"the ego poses on {ego.stream.topic} are on another clock, {ahead}")
         if len(ego.track) == 1:  # It would stand still through the sensors' time too.
             ego.track, ego.linear, ego.angular = NO_TRACK, None, None

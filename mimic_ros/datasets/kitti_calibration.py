@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Floats
-from mimic_ros.geometry.poses import matrix_from_euler
+from mimic_ros.geometry.poses import inverse, matrix_from_euler
 from mimic_ros.scene import model
 from mimic_ros.scene.arrays import read_matrix
 from mimic_ros.scene.formats.calibration import Calibration, UnusableError
@@ -61,9 +61,9 @@ class KittiCalibration:
         )
         self.lidar2imu = self._first2imu = None
         if to_lidar:
-            self.lidar2imu = _inverse(to_lidar.transform("R", "T"))
+            self.lidar2imu = inverse(to_lidar.transform("R", "T"))
             self._first2imu = (
-                self.lidar2imu @ _inverse(to_camera.transform("R", "T")) if to_camera else None
+                self.lidar2imu @ inverse(to_camera.transform("R", "T")) if to_camera else None
             )
         self.synced = not drive.name.endswith("_extract")
 
@@ -78,7 +78,7 @@ class KittiCalibration:
         camera = model.Camera(id=number, name=name, images_data=images)
         if file is None:
             return camera
-        width, height = map(int, file.numbers(f"S{'_rect' * rectified}{key}", 2))
+        width, height = map(int, file.numbers(f"S_rect{key}" if rectified else f"S{key}", 2))
         calibration = Calibration(
             width,
             height,
@@ -89,11 +89,11 @@ class KittiCalibration:
             file.numbers(f"P_rect{key}", 12),
         )
         if rectified:
-            camera2first = _inverse(file.transform("R_rect_00", None)) @ matrix_from_euler(
+            camera2first = inverse(file.transform("R_rect_00", None)) @ matrix_from_euler(
                 calibration.baseline()
             )
         else:
-            camera2first = _inverse(file.transform(f"R{key}", f"T{key}"))
+            camera2first = inverse(file.transform(f"R{key}", f"T{key}"))
         camera.extrinsics = None if self._first2imu is None else self._first2imu @ camera2first
         try:
             # The extrinsics hold the baseline, and the images are no pair of ROS's.
@@ -104,7 +104,3 @@ class KittiCalibration:
             raise MimicError(
                 f"{file.path}: camera {number} {error}; use the calibration of the drive's own day"
             ) from None
-
-
-def _inverse(matrix: Floats) -> Floats:
-    return np.asarray(np.linalg.inv(matrix))

@@ -1,6 +1,5 @@
 """Poses from a fix alone, with the heading taken from the direction of travel."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -16,7 +15,7 @@ from mimic_ros.kinds.ego.gnss import fix_rows
 from mimic_ros.kinds.extras.links import fixed_in_vehicle
 from mimic_ros.rig.model import Rig
 from mimic_ros.ros import cdr, types
-from mimic_ros.scene.extra_topics import ExtraTopic
+from mimic_ros.scene.extra_topics import ExtraTopic, busiest_topic
 from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.model import GeodeticOrigin, Scene, origin_at
 from mimic_ros.util.errors import DamagedError, MimicError
@@ -28,14 +27,8 @@ def gnss_poses(
     """A level pose at each fix. A standing vehicle keeps its heading, and most of the way is driven forward."""
     extras = extra_topics_of(scene)
     topics = [each for each in (extras.topics if extras else ()) if each.topic.type == types.FIX]
-    counts = Counter[str]()
-    for each in topics:
-        counts[each.topic.name] += len(each)
-    name = (
-        rig.poses.source
-        if rig.poses.source in counts
-        else max(counts, key=counts.__getitem__, default=None)
-    )
+    is_stated = any(each.topic.name == rig.poses.source for each in topics)
+    name = rig.poses.source if is_stated else busiest_topic(topics, types.FIX)
     instants, places, frame = _fixes([each for each in topics if each.topic.name == name])
     if not (extras and len(rows := fix_rows(instants, places))):
         raise MimicError(

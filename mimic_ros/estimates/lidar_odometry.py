@@ -95,9 +95,8 @@ def _prepared(lidar: Lidar, timer: SweepTimer, row: int, stamp: int, middle: int
         return _Sweep(middle)
     # An odd step takes from every beam.
     points = points[:: (len(points) // _MOST_POINTS) | 1]
-    times = np.full(
-        len(points), (stamp - middle) / SECOND
-    )  # Compensated points are all at the stamp.
+    # Compensated points are all at the stamp.
+    times = np.full(len(points), (stamp - middle) / SECOND)
     if not frame.egomotion_compensated and len(points):
         offsets = timer.offsets(points, stamp, frame.stamp_offset)
         times = np.zeros(len(points)) if offsets is None else np.nan_to_num(times + offsets)

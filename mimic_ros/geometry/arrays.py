@@ -27,3 +27,8 @@ def copy_fields(target: Points, source: Points, names: Iterable[str]) -> None:
     for name in names:
         # numpy copies between two unaligned fields five times as slowly as through a plain array.
         target[name] = np.ascontiguousarray(source[name])
+
+
+def at_origin(points: Points) -> Flags:
+    """Which points are all zeros, as some drivers write a beam that saw nothing."""
+    return np.asarray((points["x"] == 0) & (points["y"] == 0) & (points["z"] == 0))

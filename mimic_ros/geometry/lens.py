@@ -52,6 +52,12 @@ class Lens:
         """How the lens bends rays; None for panoramas and orthophotos."""
         return Distortion(self.model, self.coefficients) if self.model in TERMS else None
 
+    @property
+    def is_pinhole(self) -> bool:
+        """Whether it keeps straight lines straight, so that K alone describes it."""
+        distortion = self.distortion
+        return distortion is not None and not (distortion.terms or distortion.fisheye)
+
     def project(self, points: ArrayLike) -> Projection:
         """Where points (..., 3) appear. Those behind the camera or past the fold are invalid."""
         x, y, z = np.moveaxis(np.asarray(points, np.float64), -1, 0)

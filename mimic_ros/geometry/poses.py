@@ -3,6 +3,8 @@
 A *matrix* is 4x4. A *pose* is the same transform as ROS sends it: x y z qx qy qz qw.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from transforms3d.euler import euler2mat, mat2euler
@@ -87,6 +89,11 @@ def euler_from_matrix(matrix: Floats) -> tuple[float, float, float]:
     # Near that pitch, yaw is mostly noise. The roll that remains once it is undone makes up for that.
     roll, _, pitch = mat2euler(euler2mat(0, 0, -yaw) @ rotation, "sxzy")
     return roll, pitch, yaw
+
+
+def camera_yaw(extrinsics: Floats) -> float:
+    """The angle of a camera's optical axis, from the vehicle's x axis to the left."""
+    return math.atan2(extrinsics[1, 2], extrinsics[0, 2])
 
 
 def rotate(poses: Floats, vectors: Floats) -> Floats:

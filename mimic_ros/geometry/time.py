@@ -11,6 +11,7 @@ SECOND = 1_000_000_000
 MILLISECOND = 1_000_000
 _EXACT_IN_A_FLOAT = 2**53
 BETWEEN_CLOCKS = 86_400 * SECOND  # Instants that lie further apart are on unrelated clocks.
+LONGEST_LATENCY = 5 * SECOND  # A stamp that lies further from its receive time is on another clock.
 FOREVER = 2**62
 ROS_SECONDS = 2**31  # A stamp holds fewer.
 
@@ -23,7 +24,7 @@ class Window(NamedTuple):
 
     def moved(self, offset: int) -> "Window":
         """The same length of time, `offset` later. An open end stays open."""
-        return Window(*(edge + offset * (abs(edge) < FOREVER) for edge in self))
+        return Window(*(edge + offset if abs(edge) < FOREVER else edge for edge in self))
 
     def overlaps(self, other: "Window") -> bool:
         """Whether they share an instant."""
@@ -81,4 +82,4 @@ def usual_step(instants: Integers) -> int:
 def format_instant(nanoseconds: int) -> str:
     """Seconds, with every digit that counts."""
     whole, fraction = divmod(abs(nanoseconds), SECOND)
-    return f"{'-' * (nanoseconds < 0)}{whole}.{fraction:09d}".rstrip("0").rstrip(".")
+    return f"{'-' if nanoseconds < 0 else ''}{whole}.{fraction:09d}".rstrip("0").rstrip(".")

@@ -10,14 +10,14 @@ from mimic_ros.geometry.poses import poses_from_matrices
 from mimic_ros.geometry.track import Track, usable_track
 from mimic_ros.jobs.opened import Opened
 from mimic_ros.options import ESTIMATES, PathLike, WindowOptions
-from mimic_ros.rig.resolver import wire
+from mimic_ros.rig.resolver import stated_extrinsics, wire
 from mimic_ros.scene.edits.crop import EGO, Cropper
 from mimic_ros.scene.edits.rebase import with_ego
 from mimic_ros.scene.edits.sensors import map_sensors
 from mimic_ros.scene.formats.poses_file import is_matrix_file, read_matrices
 from mimic_ros.scene.model import Lidar, Scene
 from mimic_ros.stream.selection import window_of
-from mimic_ros.util.errors import MimicError, counted, suggestion
+from mimic_ros.util.errors import MimicError, counted
 from mimic_ros.util.optional import missing_extra
 
 
@@ -112,19 +112,10 @@ def _of_sweeps(scene: Scene, lidar: Lidar, path: Path, opened: Opened) -> Track:
             f"{path}: has {counted(len(matrices), 'pose')} for {counted(len(instants), 'sweep')} of "
             f"{lidar.name}; give one for each, or timestamps"
         )
-    wiring = wire(scene, opened.rig)
-    mounts = {
-        name: sensor.extrinsics
-        for sensor, route in zip(scene.sensors, wiring.routes, strict=True)
-        for name in (sensor.name, route.frame)
-        if sensor.extrinsics is not None
-    }
-    mounts[wiring.frames.vehicle] = np.eye(4)
-    if stated and stated not in mounts:
-        raise MimicError(
-            f"poses.frame: no sensor with extrinsics has the frame {stated}; {suggestion(stated, mounts)}"
-        )
-    mount = mounts[stated or lidar.name]
+    mount = (
+        stated_extrinsics(scene, wire(scene, opened.rig), stated) if stated else lidar.extrinsics
+    )
+    assert mount is not None
     track = usable_track(instants, poses_from_matrices(mount @ matrices @ np.linalg.inv(mount)))
     steps = np.abs(np.diff(track.poses[:, :3], axis=0)).sum(axis=0)
     if not stated and steps[2] > max(1, steps[:2].sum()):

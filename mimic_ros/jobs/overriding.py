@@ -1,7 +1,6 @@
 """Applies the rig and `--poses` to a source that is a scene already."""
 
 import dataclasses
-from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -12,15 +11,15 @@ from mimic_ros.geometry.poses import compose, invert, poses_from_matrices
 from mimic_ros.geometry.track import Track
 from mimic_ros.jobs.opened import Opened
 from mimic_ros.rig.applied import applied_keys, reading_keys
-from mimic_ros.rig.model import LoadedRig, Rig
+from mimic_ros.rig.model import LoadedRig
 from mimic_ros.rig.overrides import override
-from mimic_ros.rig.resolver import Route, rig_for, wire
+from mimic_ros.rig.resolver import rig_for, stated_extrinsics, wire
 from mimic_ros.scene.edits.rebase import require_overlap, with_ego
 from mimic_ros.scene.edits.sensors import keep_sensors
 from mimic_ros.scene.formats.extras_file import extra_topics_of
 from mimic_ros.scene.layout import RIG_FILE
 from mimic_ros.scene.model import Scene
-from mimic_ros.util.errors import MimicError, suggestion
+from mimic_ros.util.errors import MimicError
 
 _ONLY_FOR_BAGS = ("poses.source", "poses.imu", "poses.yaw_offset", "namespace", ".time_offset")
 
@@ -42,9 +41,9 @@ def with_rig_applied(opened: Opened, poses: Track | None, folder: Path | None) -
     scene = override(
         scene, rig, [place for place, value in applied.items() if stated.get(place) == value]
     )
-    routes = wire(scene, rig).routes if rig.rig.exclude or (poses and rig.rig.poses.frame) else []
+    routes = wire(scene, rig).routes if rig.rig.exclude else []
     if poses:
-        scene = _with_poses(scene, poses, rig.rig, routes, opened.name)
+        scene = _with_poses(scene, poses, rig, opened.name)
     kept = [not rig.rig.excludes(route.topic) for route in routes]
     if not all(kept):
         for sensor in compress(scene.sensors, (not each for each in kept)):
@@ -58,25 +57,16 @@ def with_rig_applied(opened: Opened, poses: Track | None, folder: Path | None) -
     return dataclasses.replace(opened, scene=scene, rig=rig)
 
 
-def _with_poses(scene: Scene, poses: Track, rig: Rig, routes: Sequence[Route], name: str) -> Scene:
+def _with_poses(scene: Scene, poses: Track, loaded: LoadedRig, name: str) -> Scene:
+    rig = loaded.rig
     try:
         frames = [scene.frame_instants(each) for each in scene.sensors]
         require_overlap(poses, frames or [scene.instants(scene.ego_vehicle.trajectory.timestamps)])
+        if frame := rig.poses.frame:
+            mount = poses_from_matrices(stated_extrinsics(scene, wire(scene, loaded), frame))
+            poses = Track(poses.instants, compose(poses.poses, invert(mount)))
     except MimicError as error:
         raise MimicError(f"{name}: {error}") from None
-    if (frame := rig.poses.frame) and frame != rig.frames.names().vehicle:
-        sensors = {route.frame: sensor for route, sensor in zip(routes, scene.sensors, strict=True)}
-        sensors |= {sensor.name: sensor for sensor in scene.sensors if sensor.name not in sensors}
-        placed = {
-            key: each.extrinsics for key, each in sensors.items() if each.extrinsics is not None
-        }
-        if frame not in placed:
-            raise MimicError(
-                f"{name}: poses.frame: no sensor with extrinsics has the frame {frame}; {suggestion(frame, placed)}"
-            )
-        poses = Track(
-            poses.instants, compose(poses.poses, invert(poses_from_matrices(placed[frame])))
-        )
     scene, lost = with_ego(scene, poses)
     if lost:
         raise MimicError(

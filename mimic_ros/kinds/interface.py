@@ -14,9 +14,8 @@ MakeCollector: TypeAlias = Callable[[Channel, Sink], Collector]
 class Kind:
     """Kinds are asked in the order of their list. Each step may do nothing."""
 
-    topic_keys: Sequence[
-        str
-    ] = ()  # Under the rig's `topics`, for what is sent only if it is named.
+    # Under the rig's `topics`, for what is sent only if it is named.
+    topic_keys: Sequence[str] = ()
 
     def claims(self) -> Mapping[str, MakeCollector]:
         """How to gather the messages of each type that it reads."""

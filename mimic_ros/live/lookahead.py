@@ -24,6 +24,11 @@ class Ready(NamedTuple):
     source: EventSource
     packets: "Packets | Future[Packets]"
 
+    @property
+    def holds_a_frame(self) -> bool:
+        """Whether it takes the memory of an image or a cloud."""
+        return self.source.sensor is not None and self.packets != ()
+
     def result(self) -> Packets:
         """The messages."""
         return self.packets.result() if isinstance(self.packets, Future) else self.packets
@@ -36,7 +41,7 @@ def packed(source: EventSource, index: int, stamps: TimeMap) -> Packets:
 
 
 class Lookahead:
-    """A queue over a timeline. `wanted` says whether an on-demand source has a subscriber."""
+    """A queue over a timeline. `wanted` says whether the events of a source are worth making."""
 
     def __init__(
         self, timeline: Timeline, stamps: TimeMap, wanted: Callable[[EventSource], bool]
@@ -67,7 +72,7 @@ class Lookahead:
         if self._costs.get(source, 0.002) > seconds:
             return False
         started = time.perf_counter()
-        if source.on_demand and not self._wanted(source):
+        if not self._wanted(source):
             packets: Packets | Future[Packets] = ()
         elif source.decodes:
             packets = self._pool.submit(packed, source, index, self._stamps)
@@ -75,7 +80,8 @@ class Lookahead:
             packets = packed(source, index, self._stamps)
         self._costs[source] = 1.5 * (time.perf_counter() - started)
         self._queue.append(Ready(due, source, packets))
-        self._frames += source.sensor is not None and packets != ()
+        if self._queue[-1].holds_a_frame:
+            self._frames += 1
         self._next = next(self._events, None)
         return True
 
@@ -84,7 +90,8 @@ class Lookahead:
         if not self._queue:
             self.prepare(float("inf"))
         ready = self._queue.popleft()
-        self._frames -= ready.source.sensor is not None and ready.packets != ()
+        if ready.holds_a_frame:
+            self._frames -= 1
         self.position += 1
         return ready
 

@@ -21,9 +21,8 @@ class Playhead:
 
     def now(self) -> int:
         """The instant that is playing."""
-        return self._instant + int(
-            (time.monotonic() - self._since) * self.rate * SECOND * self.running
-        )
+        seconds = time.monotonic() - self._since if self.running else 0.0
+        return self._instant + int(seconds * self.rate * SECOND)
 
     def seconds_until(self, instant: int) -> float:
         """How long to wait for an instant; below 0 if it is late."""

@@ -174,14 +174,10 @@ class TopicChoice(Generic[T]):
     ) -> Verdict | None:
         result = "camera" if result == VIDEO else result  # Its size shows only once it is decoded.
         if isinstance(result, Verdict):
+            if result.outcome is Outcome.DERIVED:
+                return result
             # A depth image is still a sensor's data, which the scene keeps as it is.
-            return (
-                result
-                if result.outcome is Outcome.DERIVED
-                else None
-                if self._sensors is None
-                else UNSELECTED
-            )
+            return None if self._sensors is None else UNSELECTED
         names = {
             name
             for name, entry in self._rig.sensors(result).items()

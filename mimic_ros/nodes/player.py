@@ -57,11 +57,7 @@ class Player:
         self.publishers = Publishers(
             node, timeline.topics(), clock=not options.wall_time, warn=reporter.warn
         )
-        self._ahead = Lookahead(
-            timeline,
-            self._stamps,
-            lambda source: self.publishers.subscribers(source.topics[0].name) > 0,
-        )
+        self._ahead = Lookahead(timeline, self._stamps, self.publishers.is_wanted)
         self._still = Still(timeline, self._stamps, self.publishers)
         self._controls = Controls(node, self, reporter.warn)
 

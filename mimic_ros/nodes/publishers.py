@@ -13,6 +13,7 @@ from mimic_ros.nodes.middleware import middleware
 from mimic_ros.nodes.runtime import qos
 from mimic_ros.ros import cdr
 from mimic_ros.ros.types import Topic
+from mimic_ros.stream.events import EventSource
 
 _DEPTH = 400  # A publisher holds only what is not yet acknowledged, so this is seldom used.
 _MOST_SETTLING = 8.0
@@ -71,6 +72,10 @@ class Publishers:
             if topic in self._publishers
             else 0
         )
+
+    def is_wanted(self, source: EventSource) -> bool:
+        """False for events that are made only on demand, while nobody subscribes to them."""
+        return not source.on_demand or self.subscribers(source.topics[0].name) > 0
 
     def named(self, name: str) -> str | None:
         """The topic that a user's name stands for, before or after remapping."""

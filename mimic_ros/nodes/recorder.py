@@ -10,6 +10,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from mimic_ros.kinds.extras.roles import is_measured
 from mimic_ros.live.journal import Journal, Received
+from mimic_ros.nodes.diagnostics import DIAGNOSTICS, diagnostic_array
 from mimic_ros.nodes.interfaces import install_hint, interface
 from mimic_ros.nodes.middleware import middleware
 from mimic_ros.nodes.reporter import Reporter
@@ -32,7 +33,6 @@ _UNSYNCED = (
     "record to a faster one"
 )
 _TRIGGER = "std_srvs/srv/Trigger"
-_DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
 
 
 class _Chore:
@@ -71,15 +71,16 @@ class Recorder:
         self._began = self._piece_began = self.ended = 0.0
         self._run = time.time_ns()
         self._announced: set[str] = set()
-        for kind in (_TRIGGER, _DIAGNOSTICS):
+        self._troubled: set[str] = set()
+        for kind in (_TRIGGER, DIAGNOSTICS):
             if interface(kind) is None:
                 reporter.warn(f"{kind} is missing, so it is not offered; {install_hint(kind)}")
         for name, action in (
             (("start", self._start), ("stop", self._stop)) if interface(_TRIGGER) else ()
         ):
             node.create_service(interface(_TRIGGER), f"~/{name}", action)
-        self._diagnostics = interface(_DIAGNOSTICS) and node.create_publisher(
-            interface(_DIAGNOSTICS), "/diagnostics", qos(10)
+        self._diagnostics = interface(DIAGNOSTICS) and node.create_publisher(
+            interface(DIAGNOSTICS), "/diagnostics", qos(10)
         )
 
     def _deliver(self, topic: Topic, messages: Sequence[Received]) -> int:
@@ -144,46 +145,14 @@ class Recorder:
         if self.journal.schedule.was_suspended and _UNSYNCED not in self._announced:
             self._announced.add(_UNSYNCED)
             self._reporter.warn(_UNSYNCED)
-        if not self._diagnostics:
-            return
         self.subscriptions.ask_for_losses()
-        array, status_type, pair = (
-            interface(f"diagnostic_msgs/msg/{name}")
-            for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")
-        )
-        assert array and status_type and pair  # noqa: PT018
-        message = array()
-        message.header.stamp = self._node.get_clock().now().to_msg()
         for topic, tally in self.subscriptions.tallies.items():
-            troubles = tally.troubles(now)
-            values = {
-                "rate": f"{tally.rate:.1f}",
-                "received": tally.received,
-                "lost": tally.lost + tally.estimated + tally.dropped,
-                "estimated": tally.estimated > 0,
-            }
-            level = (
-                status_type.STALE
-                if tally.silent(now)
-                else status_type.WARN
-                if troubles
-                else status_type.OK
-            )
-            pairs = [pair(key=key, value=str(value)) for key, value in values.items()]
-            message.status.append(
-                status_type(
-                    level=level,
-                    name=f"{self._node.get_name()}: {topic}",
-                    message="; ".join(troubles) or "ok",
-                    values=pairs,
-                )
-            )
-            if (
-                tally.has_losses or tally.dropped or tally.silent(now)
-            ) and f"{topic} trouble" not in self._announced:
-                self._announced.add(f"{topic} trouble")
-                self._reporter.warn(f"{topic}: {'; '.join(troubles)}")
-        self._diagnostics.publish(message)
+            is_troubled = tally.has_losses or tally.dropped or tally.silent(now)
+            if is_troubled and topic not in self._troubled:
+                self._troubled.add(topic)
+                self._reporter.warn(f"{topic}: {'; '.join(tally.troubles(now))}")
+        if self._diagnostics:
+            self._diagnostics.publish(diagnostic_array(self._node, self.subscriptions.tallies, now))
 
     def lost_sensors(self) -> list[str]:
         """The topics of sensors that were not recorded, though the user did not leave them out."""

@@ -38,8 +38,7 @@ class Still:
         """Send transforms, snapshots and calibrations, and then any `frames`."""
         last = []
         for source, index in self._timeline.state_before(instant, frames=frames):
-            unwanted = source.on_demand and not self._publishers.subscribers(source.topics[0].name)
-            if unwanted or (only is not None and source not in only):
+            if not self._publishers.is_wanted(source) or (only is not None and source not in only):
                 continue
             for packet in packed(source, index, self._stamps):
                 if source.sensor is not None and packet[0] == source.topics[0]:

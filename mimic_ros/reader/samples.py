@@ -82,17 +82,14 @@ class Sample:
             return xyz.copy() if frame in ("sensor", sensor) else None
         if frame == "world":
             return transformed(sensor2world, xyz) if posed.localized else None
-        target = (
-            found
-            if frame in ("sensor", sensor)
-            else None
-            if frame == "vehicle"
-            else self._frame(frame)
-        )
-        if target:
-            pose = posed.frame_pose(*target)
+        if frame in ("sensor", sensor):
+            pose = posed.frame_pose(*found)
+        elif frame == "vehicle":
+            pose = posed.pose(self._instant)
+        elif other := self._frame(frame):
+            pose = posed.frame_pose(*other)
         else:
-            pose = posed.pose(self._instant, None if frame == "vehicle" else posed.index(frame))
+            pose = posed.pose(self._instant, posed.index(frame))
         return None if pose is None else transformed(inverse(pose) @ sensor2world, xyz)
 
     def project(self, sensor: str, camera: str) -> ImagePoints | None:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from mimic_ros.geometry.arrays import Floats
 from mimic_ros.rig.model import (
     ENTRY_TYPES,
     CameraRig,
@@ -236,3 +237,20 @@ def rig_keys(scene: Scene) -> list[str]:
         else token
         for sensor, token in zip(scene.sensors, sensor_tokens(scene), strict=True)
     ]
+
+
+def stated_extrinsics(scene: Scene, wiring: Wiring, frame: str) -> Floats:
+    """Those of the frame or the sensor that `poses.frame` names."""
+    placed = [
+        (sensor.name, route.frame, sensor.extrinsics)
+        for sensor, route in zip(scene.sensors, wiring.routes, strict=True)
+        if sensor.extrinsics is not None
+    ]
+    known = {name: extrinsics for name, _, extrinsics in placed}
+    known |= {own_frame: extrinsics for _, own_frame, extrinsics in placed}
+    known[wiring.frames.vehicle] = np.eye(4)
+    if frame not in known:
+        raise MimicError(
+            f"poses.frame: no sensor with extrinsics has the frame {frame}; {suggestion(frame, known)}"
+        )
+    return known[frame]

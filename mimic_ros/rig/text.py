@@ -49,7 +49,8 @@ def rig_text(rig: Rig, scene: Scene) -> str:
             lines += [f"# {meaning}", *_entry_lines(key, stated.get(key, []), ""), ""]
     for kind in ENTRY_TYPES:
         sensors = [sensor for sensor in scene.sensors if sensor.kind == kind]
-        lines += [f"{kind}s:"] * bool(sensors)
+        if sensors:
+            lines.append(f"{kind}s:")
         for sensor, (name, entry) in zip(sensors, rig.sensors(kind).items(), strict=True):
             lines += [f"  {_flow(name)}:"]
             lines += [f"    {key}: {_flow(value)}" for key, value in _stated(entry).items()]

@@ -19,6 +19,7 @@ from mimic_ros.util.errors import DamagedError
 Fields: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
 PREAMBLE = 4  # Bytes before the first field. Alignment counts from there.
+LITTLE_ENDIAN = b"\0\1"  # How such a message starts.
 LENGTH = struct.Struct("<I")
 TIME = struct.Struct("<iI")
 

@@ -60,13 +60,9 @@ def _count_fields(fields: Fields, kind: str, depth: int, counted: dict[str, int]
 def type_in(form: Any) -> str | None:
     """The message type of a field or of its elements; None for numbers and strings."""
     node, detail = form
-    return (
-        str(detail)
-        if node == Nodetype.NAME
-        else None
-        if node == Nodetype.BASE
-        else type_in(detail[0])
-    )
+    if node == Nodetype.BASE:
+        return None
+    return str(detail) if node == Nodetype.NAME else type_in(detail[0])
 
 
 class Ros1Type(NamedTuple):

@@ -9,8 +9,6 @@ from mimic_ros.ros.templates import POSE, STAMP, VALUE, VECTOR, Element, Templat
 GRAVITY = 9.80665
 _GPS = 1
 
-# How many float64 `read_motion` gives for each type.
-
 
 def odometry_template(world: str, vehicle: str) -> Template:
     """An `Odometry` to fill with a pose and then a row of `body_twists`."""

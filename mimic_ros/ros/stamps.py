@@ -43,9 +43,8 @@ class MessageStamps:
             name, form = next(iter(self._fields[topic.type][1]), ("", (Nodetype.BASE, "")))
             self.leading = form == (Nodetype.NAME, HEADER) or (name, form[1]) == ("stamp", TIME)
         # Whether the leading one is the only one, so that no message need be walked.
-        self.plain = (
-            not is_idl and len(_STAMP_FIELD.findall("\n".join([own, *others]))) <= self.leading
-        )
+        count = len(_STAMP_FIELD.findall("\n".join([own, *others])))
+        self.plain = not is_idl and count <= (1 if self.leading else 0)
         self.defined = bool(schema.text)
 
     @cached_property
@@ -54,7 +53,7 @@ class MessageStamps:
 
     def moved(self, data: Bytes, move: Callable[[int], int]) -> Bytes:
         """The message with each stamp mapped. 0 means "no stamp", and stays."""
-        if data[:2] != b"\0\1":
+        if data[:2] != cdr.LITTLE_ENDIAN:
             return data
         offsets = (
             [cdr.PREAMBLE] if self.leading and len(data) >= cdr.PREAMBLE + cdr.TIME.size else []

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mimic_ros.bag.messages import LITTLE_ENDIAN, Messages
+from mimic_ros.bag.messages import Messages
 from mimic_ros.bag.records import Records, gather, runs_of
 from mimic_ros.bag.store import BagStore
 from mimic_ros.geometry.arrays import Integers, distinct
@@ -63,7 +63,7 @@ def _table(each: ExtraTopic, number: int, rows: slice, times: Integers, shift: i
     table = np.empty((7, rows.stop - rows.start), np.int64)
     table[_TOPIC], table[_ROW], table[_TIME] = number, np.arange(rows.start, rows.stop), times[rows]
     table[_RECEIVED] = each.received[rows]
-    table[_MOVED] = shift + (each.moved if isinstance(each.moved, int) else each.moved[rows])
+    table[_MOVED] = shift + each.moved_at(rows)
     table[_ADDRESS], table[_SIZE] = -1, 512
     if isinstance(each.messages, Messages):
         table[_ADDRESS], table[_SIZE] = each.messages.addresses[rows], each.messages.sizes[rows]
@@ -92,7 +92,7 @@ def _loaded(topics: Sequence[ExtraTopic], table: Integers, on_damage: OnDamage |
     data = np.frombuffer(bytearray().join([*buffers, bytes(16)]), np.uint8)
     # Most messages are little-endian CDR already, with at most one stamp to move, at their start.
     ready = (sizes >= cdr.PREAMBLE) & (
-        gather(data, np.minimum(starts, len(data) - 2), "S2") == LITTLE_ENDIAN
+        gather(data, np.minimum(starts, len(data) - 2), "S2") == cdr.LITTLE_ENDIAN
     )
     if table[_MOVED].any():
         kinds = np.zeros((present[-1] + 1, 2), bool)
@@ -124,7 +124,7 @@ def _loaded(topics: Sequence[ExtraTopic], table: Integers, on_damage: OnDamage |
 
 def _one(topics: Sequence[ExtraTopic], number: int, row: int, moved: int) -> Bytes:
     each = topics[number]
-    shift = moved - (each.moved if isinstance(each.moved, int) else each.moved.item(row))
+    shift = moved - int(each.moved_at(row))
     return each.stamps.moved(each.load(row), shift.__add__) if shift else each.load(row)
 
 

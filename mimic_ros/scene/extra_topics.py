@@ -1,23 +1,22 @@
 """The topics that a scene keeps beside what MIMIC models: an IMU, a fix, CAN, custom messages."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mimic_ros.bag.messages import Messages, as_kept
 from mimic_ros.geometry.arrays import Flags, Integers, distinct
-from mimic_ros.geometry.time import SECOND, Window
+from mimic_ros.geometry.time import Window
 from mimic_ros.ros import types
 from mimic_ros.ros.stamps import MessageStamps
 from mimic_ros.ros.transforms import is_static_topic
 from mimic_ros.ros.types import Bytes, Topic
 from mimic_ros.scene.payload import Payload
-
-LONGEST_DELAY = 5 * SECOND  # A stamp that lies further from its receive time is on another clock.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +49,17 @@ class ExtraTopic:
         return len(self.instants)
 
     def __getitem__(self, rows: Integers | Flags | slice) -> "ExtraTopic":
-        moved = self.moved if isinstance(self.moved, int) else self.moved[rows]
         return replace(
             self,
             instants=self.instants[rows],
             received=self.received[rows],
             messages=self.messages[rows],
-            moved=moved,
+            moved=self.moved_at(rows),
         )
+
+    def moved_at(self, rows: Any) -> Any:
+        """`moved` for one row or for several."""
+        return self.moved if isinstance(self.moved, int) else self.moved[rows]
 
     @cached_property
     def stamps(self) -> MessageStamps:
@@ -74,7 +76,7 @@ class ExtraTopic:
     def load(self, row: int) -> Bytes:
         """One message, with its stamps on the scene's clock."""
         messages = self.messages
-        moved = self.moved if isinstance(self.moved, int) else self.moved.item(row)
+        moved = int(self.moved_at(row))
         if isinstance(messages, Generated):
             data = messages.load(row)
         else:
@@ -122,6 +124,15 @@ class ExtraTopics(Payload):
         """The first and the last instant of each topic that is not latched, sorted."""
         timed = [each for each in self.topics if not each.topic.latched] or self.topics
         return distinct(*(each.instants[[0, -1]] for each in timed))
+
+
+def busiest_topic(topics: Iterable[ExtraTopic], kind: str) -> str | None:
+    """The name of the topic of a type that has the most messages, over all its parts."""
+    counts = Counter[str]()
+    for each in topics:
+        if each.topic.type == kind:
+            counts[each.topic.name] += len(each)
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def generated_topic(topic: Topic, instants: Integers, make: Callable[[int], bytes]) -> ExtraTopic:

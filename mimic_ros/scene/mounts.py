@@ -25,6 +25,11 @@ class Mount:
         """Whether its transform changes over time."""
         return len(self.motion) > 0
 
+    @property
+    def has_transform(self) -> bool:
+        """Whether anything places it."""
+        return self.moves or self.fixed is not None
+
     def to_parent(self, instants: Integers) -> tuple[Floats, Flags]:
         """Sensor-to-parent poses, and which of them are known."""
         poses, known = self.motion.at(instants)

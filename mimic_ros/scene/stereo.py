@@ -1,10 +1,12 @@
 """The common image plane of a stereo pair, as CameraInfo's R and P state it."""
 
+import dataclasses
+
 import numpy as np
 
 from mimic_ros.geometry.arrays import Floats
 from mimic_ros.geometry.lens import Lens
-from mimic_ros.scene.formats.calibration import PIXEL_CENTRE
+from mimic_ros.scene.formats.calibration import camera_matrix
 from mimic_ros.scene.model import Camera, Rectification
 from mimic_ros.util.errors import MimicError
 
@@ -57,10 +59,7 @@ def _are_rectified(left: Camera, right: Camera, turn: Floats, baseline: Floats) 
         each.lens(undistorted=bool(each.images_data) and each.images_data[0].undistorded)
         for each in (left, right)
     ]
-    if not all(
-        each and each.distortion and not (each.distortion.terms or each.distortion.fisheye)
-        for each in lenses
-    ):
+    if not all(each and each.is_pinhole for each in lenses):
         return False
     rows = [(each.fx, each.fy, each.cy) for each in lenses if each]
     is_parallel = (
@@ -71,9 +70,7 @@ def _are_rectified(left: Camera, right: Camera, turn: Floats, baseline: Floats) 
 
 
 def _rectification(rotation: Floats, lens: Lens, offset: Floats) -> Rectification:
-    matrix = np.array(
-        [[lens.fx, 0, lens.cx - PIXEL_CENTRE], [0, lens.fy, lens.cy - PIXEL_CENTRE], [0, 0, 1]]
-    )
+    matrix = camera_matrix(dataclasses.replace(lens, skew=0.0))
     projection = np.column_stack([matrix, -matrix @ offset]) + 0.0
     return Rectification(rotation=rotation.ravel().tolist(), projection=projection.ravel().tolist())
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import SECOND, format_instant, usual_step
+from mimic_ros.geometry.time import LONGEST_LATENCY, SECOND, format_instant, usual_step
 from mimic_ros.stream.clocks import (
-    LONGEST_LATENCY,
     clock_offset,
     describe_offset,
     leads,

@@ -3,12 +3,11 @@
 import numpy as np
 
 from mimic_ros.geometry.arrays import Integers
-from mimic_ros.geometry.time import BETWEEN_CLOCKS, FOREVER, SECOND, format_instant
+from mimic_ros.geometry.time import BETWEEN_CLOCKS, FOREVER, LONGEST_LATENCY, SECOND, format_instant
 from mimic_ros.stream.findings import Findings
 from mimic_ros.stream.streams import Series, Timed
 from mimic_ros.util.errors import counted
 
-LONGEST_LATENCY = 5 * SECOND
 _LEAP_SECONDS = (0, 18, 19, 37)  # Between UTC, GPS time and TAI.
 _ZONE = 1800 * SECOND
 

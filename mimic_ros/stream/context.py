@@ -28,9 +28,8 @@ class Request(NamedTuple):
     images: str | None = None  # How to store pixels.
     sending: bool = False  # A name in the rig that the bag lacks is then one to send under.
     extra: Sequence[str] = ()  # Patterns of topics to keep, besides the rig's.
-    brief: bool = (
-        False  # Extra topics are only described, so their messages need not be found again.
-    )
+    # Extra topics are only described, so their messages need not be found again.
+    brief: bool = False
     live: bool = False  # It is a journal, in which any sensor may be missing for a while.
 
 

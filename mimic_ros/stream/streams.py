@@ -144,13 +144,11 @@ class Streams:
     links: list[Series] = field(default_factory=list)
     calibrations: dict[str, list[Calibrated]] = field(default_factory=dict)
     manifests: list[Manifest] = field(default_factory=list)
-    frame_details: dict[str, dict[tuple[int, int], Details]] = field(
-        default_factory=dict
-    )  # By topic, then stamp and repeat.
+    # By topic, then stamp and repeat.
+    frame_details: dict[str, dict[tuple[int, int], Details]] = field(default_factory=dict)
     actors: dict[str, ActorRecord] = field(default_factory=dict)
-    lives: dict[str, tuple[int, int]] = field(
-        default_factory=dict
-    )  # The first and last stamps of each actor's records.
+    # The first and last stamps of each actor's records.
+    lives: dict[str, tuple[int, int]] = field(default_factory=dict)
     # By attribute and owner: stamps, and three numbers for each.
     velocities: dict[tuple[str, str], tuple[Any, Any]] = field(default_factory=dict)
     is_part: bool = False  # Of a longer bag.

@@ -23,6 +23,10 @@ class DamagedError(MimicError):
         self.cause = cause
 
 
+class UnsupportedError(DamagedError):
+    """A message that is whole, but in a form that we do not read."""
+
+
 class Fault(NamedTuple):
     """One thing wrong in a document, at a place such as `actors[2].dimensions`."""
 
@@ -81,10 +85,6 @@ def require_choice(option: str, value: str, choices: object) -> None:
     """Refuse a value that is not among those of a `Literal`."""
     if value not in get_args(choices):
         raise UsageError(f"{option} is {value!r}; {suggestion(str(value), get_args(choices))}")
-
-
-class UnsupportedError(DamagedError):
-    """A message that is whole, but in a form that we do not read."""
 
 
 def listed(names: Sequence[str], most: int) -> str:

@@ -5,5 +5,6 @@ import signal
 
 def stop_signals() -> list[int]:
     """`nohup` is honoured. A script's `&` ignores SIGINT, yet scripts stop ROS nodes with it."""
-    hangs_up = signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * hangs_up]
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        return [signal.SIGINT, signal.SIGTERM]
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]

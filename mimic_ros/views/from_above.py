@@ -27,12 +27,12 @@ def from_above(posed: PosedScene, instant: int, width: int, height: int, label: 
     vehicle = posed.pose(instant)
     has_world = not alone or len(alone) < len(sweeps) or (posed.localized and vehicle is not None)
     panel, tokens = blank(width, height), sensor_tokens(posed.scene)
-    cells = np.array_split(
-        panel, len(alone) + has_world, axis=int(width > height * (len(alone) + has_world) / 2)
-    )
+    count = len(alone) + 1 if has_world else len(alone)
+    cells = np.array_split(panel, count, axis=1 if width > height * count / 2 else 0)
     if has_world:
-        cells[0][:] = _world(posed, instant, sweeps, cells[0].shape, label)
-    for cell, sensor in zip(cells[has_world:], alone, strict=True):
+        first = cells.pop(0)
+        first[:] = _world(posed, instant, sweeps, first.shape, label)
+    for cell, sensor in zip(cells, alone, strict=True):
         xyz, own = sweeps[sensor].xyz, posed.sensors[sensor]
         view = _View(cell.shape, np.eye(4), xyz)
         view.points(xyz, own.kind)
@@ -121,7 +121,10 @@ class _View:
         elif len(points):
             points = points[np.argsort(points[:, 2])]
             dots(
-                self.panel, self.project(points), height_shades(points), 1 + (len(points) < 20_000)
+                self.panel,
+                self.project(points),
+                height_shades(points),
+                2 if len(points) < 20_000 else 1,
             )
 
     def finished(self, label: str) -> Picture:

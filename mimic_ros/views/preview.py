@@ -59,7 +59,7 @@ class Previewer:
         top, left = (
             (row * height, column * width)
             if self._shares_grid
-            else (0, self._columns * width * bool(self._cameras))
+            else (0, self._columns * width if self._cameras else 0)
         )
         picture[top:, left:] = from_above(
             self._posed, instant, self.size[0] - left, self.size[1] - top, label
@@ -97,7 +97,7 @@ class Previewer:
             dotted,
             pixels[order] * scale,
             nearness(depths[order]),
-            1 + (panel.shape[1] > 500 and len(pixels) < 12_000),
+            2 if panel.shape[1] > 500 and len(pixels) < 12_000 else 1,
         )
         cv2.addWeighted(dotted, 0.75, panel, 0.25, 0, panel)
         boxes, bulbs = boxes_at(self._posed, instant), bulbs_at(self._posed, instant)

@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 
 from mimic_ros.convert.timeline import Timeline
-from mimic_ros.geometry.poses import matrices_from_poses
+from mimic_ros.geometry.poses import camera_yaw, matrices_from_poses
 from mimic_ros.kinds.camera.camera_info import ros_model
 from mimic_ros.rig.resolver import COMPRESSED, info_topic_beside
 from mimic_ros.ros import types
@@ -32,8 +32,8 @@ def rviz_layout(timeline: Timeline) -> str:
     has_poses = plan.localized and len(plan.ego) > 0
     lidars = [feed for feed in clouds if feed.sensor.kind == "lidar"] or clouds
     # RViz shows one TF tree. Where no lidar is in the vehicle's, one is shown in its own frame.
-    alone = lidars[0] if lidars and not any(map(_has_transform, lidars)) else None
-    has_vehicle = not alone and (has_poses or any(map(_has_transform, feeds)))
+    alone = lidars[0] if lidars and not any(each.mount.has_transform for each in lidars) else None
+    has_vehicle = not alone and (has_poses or any(each.mount.has_transform for each in feeds))
     target = alone.route.frame if alone else frames.vehicle
     displays = [
         _display("Grid", "Grid") | {"Cell Size": 10, "Plane Cell Count": 100, "Alpha": 0.2},
@@ -54,10 +54,10 @@ def rviz_layout(timeline: Timeline) -> str:
     if (topic := names.traffic_light_markers) in sent:
         displays.append(_display("MarkerArray", "Traffic lights", topic, enabled=has_vehicle))
     displays += [
-        _cloud(feed, enabled=feed is alone or (has_vehicle and _has_transform(feed)))
+        _cloud(feed, enabled=feed is alone or (has_vehicle and feed.mount.has_transform))
         for feed in clouds
     ]
-    views = [_camera(feed, overlay=has_vehicle and _has_transform(feed)) for feed in cameras]
+    views = [_camera(feed, overlay=has_vehicle and feed.mount.has_transform) for feed in cameras]
     pictures = [_picture(view["Name"], feed) for view, feed in zip(views, cameras, strict=True)]
     follower = {
         "Class": "rviz_default_plugins/ThirdPersonFollower",
@@ -105,10 +105,6 @@ def rviz_layout(timeline: Timeline) -> str:
     return f"{TITLE}# It is loaded once this has a subscriber: {topic}\n{text}"
 
 
-def _has_transform(feed: SensorFeed) -> bool:
-    return feed.mount.moves or feed.mount.fixed is not None
-
-
 def _picture(name: str, feed: SensorFeed) -> Picture:
     try:
         header = ImageFile(feed.frames[0].filepath).header
@@ -117,8 +113,7 @@ def _picture(name: str, feed: SensorFeed) -> Picture:
         aspect = 16 / 9  # The player names a broken file when it comes to it.
     if (pose := feed.mount.fixed) is None:
         return Picture(name, aspect, 0.0, 0.0)
-    x, y, _ = matrices_from_poses(pose)[:3, 2]  # Its optical axis.
-    return Picture(name, aspect, math.atan2(y, x), float(pose[1]))
+    return Picture(name, aspect, camera_yaw(matrices_from_poses(pose)), float(pose[1]))
 
 
 def _display(
@@ -147,7 +142,7 @@ def _display(
 
 
 def _cloud(feed: SensorFeed, *, enabled: bool) -> dict[str, Any]:
-    lack = "" if _has_transform(feed) else ", no extrinsics"
+    lack = "" if feed.mount.has_transform else ", no extrinsics"
     name = f"{feed.sensor.name} ({feed.sensor.kind}{lack})"
     display = _display("PointCloud2", name, feed.route.topic, enabled=enabled)
     if feed.sensor.kind == "radar":
@@ -182,12 +177,7 @@ def _camera(feed: SensorFeed, *, overlay: bool) -> dict[str, Any]:
     assert isinstance(feed.sensor, Camera)
     raw, lens = feed.route.topic.removesuffix(COMPRESSED), feed.sensor.lens()
     # The Camera display draws through P alone, and looks for the CameraInfo beside the image.
-    pinhole = (
-        lens
-        and lens.distortion
-        and ros_model(lens)
-        and not (lens.distortion.terms or lens.distortion.fisheye)
-    )
+    pinhole = lens and lens.is_pinhole and ros_model(lens)
     beside = feed.route.camera_info == info_topic_beside(raw)
     name = f"{feed.sensor.name} (camera)"
     if not (overlay and pinhole and beside):

@@ -9,8 +9,8 @@ from mimic_ros.ros.layout import Layout
 from mimic_ros.scene.formats.calibration import (
     FISHEYE_TERMS,
     PERSPECTIVE_TERMS,
-    PIXEL_CENTRE,
     Calibration,
+    camera_matrix,
 )
 from mimic_ros.scene.model import Rectification
 from mimic_ros.stream.collecting import Collector, Load
@@ -52,11 +52,7 @@ def encode_camera_info(
         return cdr.encode(
             types.CAMERA_INFO, fields | {"distortion_model": lens.model if lens else ""}
         )
-    k: list[list[float]] = [
-        [lens.fx, lens.skew, lens.cx - PIXEL_CENTRE],
-        [0, lens.fy, lens.cy - PIXEL_CENTRE],
-        [0, 0, 1],
-    ]
+    k = camera_matrix(lens)
     calibration: dict[str, object] = {
         "distortion_model": model[0],
         "d": model[1],

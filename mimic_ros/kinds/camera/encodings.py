@@ -10,7 +10,14 @@ from mimic_ros.geometry.arrays import Pixels
 from mimic_ros.util.errors import DamagedError
 
 _PLAIN = re.compile(r"(mono|rgba?|bgra?|bayer_(?:rggb|bggr|gbrg|grbg))(8|10|12|14|16)")
-_UNNAMED = {"8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8", "16uc3": "bgr16", "16uc4": "bgra16"}
+_UNNAMED = {
+    "8uc1": "mono8",
+    "8uc3": "bgr8",
+    "8uc4": "bgra8",
+    "16uc1": "mono16",
+    "16uc3": "bgr16",
+    "16uc4": "bgra16",
+}
 _PACKED_YUV = {"yuv422": "UYVY", "uyvy": "UYVY", "yuv422_yuy2": "YUY2", "yuyv": "YUY2"}
 _PLANAR_YUV = ("nv12", "nv21", "nv24")
 # OpenCV names a pattern by the second row's second and third pixels.
@@ -19,13 +26,17 @@ _BAYER = {"rggb": "BG", "bggr": "RG", "gbrg": "GR", "grbg": "GB"}
 
 def is_camera_encoding(encoding: str) -> bool:
     """Whether `raw_pixels` knows the encoding."""
-    name = encoding.lower()
-    return bool(_PLAIN.fullmatch(name)) or name in (*_UNNAMED, *_PACKED_YUV, *_PLANAR_YUV, "16uc1")
+    name = _named(encoding)
+    return bool(_PLAIN.fullmatch(name)) or name in (*_PACKED_YUV, *_PLANAR_YUV)
+
+
+def _named(encoding: str) -> str:
+    return _UNNAMED.get(encoding.lower(), encoding.lower())
 
 
 def least_bytes(encoding: str, width: int, height: int) -> int:
     """How many bytes an image takes with no padding; 0 if its encoding is not known."""
-    name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
+    name = _named(encoding)
     if plain := _PLAIN.fullmatch(name):
         bits = (8 if plain[2] == "8" else 16) * (
             len(plain[1]) if plain[1][:3] in ("rgb", "bgr") else 1
@@ -39,7 +50,7 @@ def raw_pixels(
     encoding: str, width: int, height: int, step: int, data: NDArray[Any], big: bool
 ) -> Pixels:
     """The pixels of an `Image`, at their own depth."""
-    name = (_UNNAMED | {"16uc1": "mono16"}).get(encoding.lower(), encoding.lower())
+    name = _named(encoding)
     if not (plain := _PLAIN.fullmatch(name)):
         return _from_yuv(name, width, height, step, data)
     order, size = plain[1], 1 if plain[2] == "8" else 2

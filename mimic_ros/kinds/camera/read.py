@@ -53,7 +53,7 @@ def camera_parts(context: Context, source: Images, entry: CameraRig) -> list[Cam
     """One camera; or several, if the topic changes its size or its calibration midway."""
     stream, parts = source.stream, []
     topic = _info_topic(context, stream, entry)
-    rectified = is_rectified(stream.topic) if entry.rectified is None else entry.rectified
+    rectified = _are_rectified(stream, entry)
     groups = _groups(context, stream, topic)
     if len(groups) > 1:
         context.findings.note(
@@ -80,6 +80,10 @@ def camera_parts(context: Context, source: Images, entry: CameraRig) -> list[Cam
                 context.findings.skip(topic or "", str(error))
         parts.append(part)
     return parts
+
+
+def _are_rectified(images: MessageStream, entry: CameraRig) -> bool:
+    return is_rectified(images.topic) if entry.rectified is None else entry.rectified
 
 
 def _groups(
@@ -161,9 +165,15 @@ def _info_topic(context: Context, stream: MessageStream, entry: CameraRig) -> st
     depth = len(words(usual.rpartition("/")[0]))
     alone = not any(other[:depth] == identity[:depth] for other in others)
     # A driver that rectifies may offer both, and only the raw images have the distortion.
-    rectified = is_rectified(stream.topic) if entry.rectified is None else entry.rectified
+    rectified = _are_rectified(stream, entry)
     raw = [topic for topic in named if not rectified and any(infos[topic][-1].calibration.d)]
-    choices = (raw, [topic for topic in sibling if topic in named], named, framed, sibling * alone)
+    choices = (
+        raw,
+        [topic for topic in sibling if topic in named],
+        named,
+        framed,
+        sibling if alone else [],
+    )
     return next((found[0] for found in choices if len(found) == 1), None)
 
 

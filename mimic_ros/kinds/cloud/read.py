@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from mimic_ros.geometry.arrays import Points, distinct
+from mimic_ros.geometry.arrays import Points, at_origin, distinct
 from mimic_ros.geometry.time import MILLISECOND, SECOND, to_nanoseconds, to_seconds, usual_step
 from mimic_ros.kinds.cloud.point_cloud2 import all_finite, unpacked_colours, unshifted_points
 from mimic_ros.kinds.decoder import Decoder, FrameSource, frame_list
@@ -66,8 +66,7 @@ def _with_sweep(
 ) -> LidarPointCloudData:
     # An organised cloud may also mark a beam that saw nothing with zeros.
     missing = not all_finite(points.ravel()) or (
-        points.ndim == 2
-        and bool(np.any((points["x"] == 0) & (points["y"] == 0) & (points["z"] == 0)))
+        points.ndim == 2 and bool(np.any(at_origin(points)))
     )
     # In a scene that was joined from pieces, the frame counts from another origin.
     own_origin = stamp - int(to_nanoseconds([frame.timestamp, frame.stamp_offset]).sum())

@@ -106,15 +106,13 @@ def find_ego(
     reasons = [
         f"{each.motion.name} {objection.problem}" for each, objection in rejected[:_MOST_NAMED]
     ]
-    why = (
-        "as the rig says"
-        if source
-        else f"since {'; '.join(reasons)}"
-        if reasons
-        else f"which nothing contradicts and which ranks above {listed(sorted(set(rivals)), _MOST_NAMED)}"
-        if rivals
-        else ""
-    )
+    why = ""
+    if source:
+        why = "as the rig says"
+    elif reasons:
+        why = f"since {'; '.join(reasons)}"
+    elif rivals:
+        why = f"which nothing contradicts and which ranks above {listed(sorted(set(rivals)), _MOST_NAMED)}"
     findings.poses_from = ", ".join(filter(None, (best.motion.name, why)))
     return _accepted(context, best)
 

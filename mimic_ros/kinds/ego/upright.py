@@ -18,9 +18,8 @@ from mimic_ros.scene.model import origin_at
 from mimic_ros.stream.context import Context
 
 _NED_TO_ENU = np.array([0, 0, 0, np.sqrt(0.5), np.sqrt(0.5), 0, 0])
-_DOWN_TO_UP = np.array(
-    [0.0, 0, 0, 1, 0, 0, 0]
-)  # A body with y right and z down, and one with them left and up.
+# A body with y right and z down, and one with them left and up.
+_DOWN_TO_UP = np.array([0.0, 0, 0, 1, 0, 0, 0])
 _EARTH_RADII = (6.35e6, 6.39e6)
 
 

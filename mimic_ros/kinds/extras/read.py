@@ -7,14 +7,14 @@ import numpy as np
 from mimic_ros.bag.channels import Channel
 from mimic_ros.bag.places import Places
 from mimic_ros.geometry.arrays import Integers, distinct
-from mimic_ros.geometry.time import BETWEEN_CLOCKS, SECOND
+from mimic_ros.geometry.time import BETWEEN_CLOCKS, LONGEST_LATENCY, SECOND
 from mimic_ros.kinds.ego.collect import POSE_TYPES
 from mimic_ros.kinds.extras.links import kept_links
 from mimic_ros.rig.resolver import DETAILS, MANIFEST
 from mimic_ros.ros import types
 from mimic_ros.ros.stamps import MessageStamps
 from mimic_ros.ros.transforms import TF, TF_STATIC
-from mimic_ros.scene.extra_topics import LONGEST_DELAY, ExtraTopic, ExtraTopics, RecordedFrames
+from mimic_ros.scene.extra_topics import ExtraTopic, ExtraTopics, RecordedFrames
 from mimic_ros.stream.context import Context, Draft
 from mimic_ros.stream.findings import Outcome
 from mimic_ros.stream.streams import Timed
@@ -87,7 +87,7 @@ class _ReceiveClock:
         self._received = self._delays = np.zeros(1, np.int64)
         if reference is not None and not context.manifest:
             delays = reference.received - reference.stamps
-            if np.abs(delays).max() > LONGEST_DELAY or len(context.run_shifts) > 1:
+            if np.abs(delays).max() > LONGEST_LATENCY or len(context.run_shifts) > 1:
                 order = np.argsort(reference.received, kind="stable")
                 # Each point at which the delay changes by much must stay.
                 steps = np.flatnonzero(np.abs(np.diff(delays[order])) > SECOND // 10)[
@@ -119,7 +119,7 @@ def _kept(
         runs = np.searchsorted(shifts[:-1] + np.diff(shifts) // 2, expected - instants)
         moved = np.where(instants != 0, shifts[runs], 0)
         instants += moved
-    near = (instants != 0) & (np.abs(instants - expected) <= LONGEST_DELAY) if stamped else False
+    near = (instants != 0) & (np.abs(instants - expected) <= LONGEST_LATENCY) if stamped else False
     np.copyto(instants, expected, where=~np.asarray(near))
     np.maximum.accumulate(instants, out=instants)
     if context.shift:

@@ -2,6 +2,7 @@
 
 import re
 
+from mimic_ros.options import ROLES
 from mimic_ros.ros import types
 from mimic_ros.scene.labels import words
 
@@ -48,7 +49,6 @@ _POSE_WORDS = {
     "ego",
 }
 _STACK_WORDS = {"perception", "planning", "map", "costmap"}
-ROLES = ("sensors", "localization", "all")
 
 
 def is_noise(topic: str, kind: str) -> bool:

@@ -9,13 +9,14 @@ import numpy as np
 
 from mimic_ros.bag.records import Records
 from mimic_ros.geometry.arrays import Integers
+from mimic_ros.geometry.time import LONGEST_LATENCY
 from mimic_ros.kinds.extras.links import is_tf
-from mimic_ros.kinds.extras.roles import ROLES, is_safe_to_play, role_of
-from mimic_ros.options import split_names
+from mimic_ros.kinds.extras.roles import is_safe_to_play, role_of
+from mimic_ros.options import ROLES, split_names
 from mimic_ros.rig.model import is_topic, read_patterns
 from mimic_ros.ros.types import Message
 from mimic_ros.scene.extra_blocks import message_blocks
-from mimic_ros.scene.extra_topics import LONGEST_DELAY, ExtraTopic, ExtraTopics
+from mimic_ros.scene.extra_topics import ExtraTopic, ExtraTopics
 from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.plan import Plan
 
@@ -82,7 +83,7 @@ class ExtraFeed:
 
 def _due(each: ExtraTopic, begin: int) -> Integers:
     """When each message was received, unless that is on another clock. What is latched waits for `begin`."""
-    due, near = each.received, np.abs(each.received - each.instants) <= LONGEST_DELAY
+    due, near = each.received, np.abs(each.received - each.instants) <= LONGEST_LATENCY
     if not near.all() or (due[1:] < due[:-1]).any():
         due = np.maximum.accumulate(np.where(near, due, each.instants))
     return np.maximum(due, begin) if each.topic.latched else due
@@ -95,7 +96,7 @@ def _render(each: ExtraTopic, index: int, clock: TimeMap) -> Sequence[Message]:
         # A stamp on another clock keeps its distance, whatever the rate.
         return (
             clock(stamp)
-            if abs(stamp - instant) <= LONGEST_DELAY
+            if abs(stamp - instant) <= LONGEST_LATENCY
             else stamp + clock(instant) - instant
         )
 

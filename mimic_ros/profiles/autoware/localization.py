@@ -1,6 +1,5 @@
 """What Autoware's localization needs besides the lidar: an IMU, and the vehicle's speed as a twist."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -12,6 +11,7 @@ from mimic_ros.kinds.extras.send import ExtraFeed
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.templates import STAMP, VALUE, Template
 from mimic_ros.ros.types import Topic
+from mimic_ros.scene.extra_topics import busiest_topic
 from mimic_ros.scene.twists import body_twists
 from mimic_ros.stream.events import EventSource
 from mimic_ros.stream.outgoing import Outgoing
@@ -39,11 +39,9 @@ def localization_inputs(outgoing: Outgoing) -> Iterator[EventSource]:
 
 def _real_imu(outgoing: Outgoing) -> Callable[[str], Iterator[EventSource]] | None:
     feed: ExtraFeed | None = outgoing.shared.get(ExtraFeed)
-    counts = Counter[str]()
-    for each in feed.topics if feed else ():
-        counts[each.topic.name] += len(each) if each.topic.type == types.IMU else 0
-    busiest = max(counts, key=counts.__getitem__, default="")
-    return partial(feed.renamed, busiest) if feed and counts[busiest] else None
+    if feed and (name := busiest_topic(feed.topics, types.IMU)):
+        return partial(feed.renamed, name)
+    return None
 
 
 def imu_notes(outgoing: Outgoing) -> Iterator[str]:

@@ -21,9 +21,8 @@ def _read_groups(value: object) -> list[int]:
 class Signals(Struct, kw_only=True):
     """Each bulb's traffic light groups in Autoware's map."""
 
-    groups: dict[
-        str, Annotated[list[int], Meta(extra={"read": _read_groups})]
-    ] = {}  # By OSI tracking id.
+    # By OSI tracking id.
+    groups: dict[str, Annotated[list[int], Meta(extra={"read": _read_groups})]] = {}
     predictions: bool = True  # False for the wire format before autoware_msgs 1.8.
 
 

@@ -41,7 +41,7 @@ def deskew(scene: Scene, rigid: Sequence[bool], note: Callable[[str], object]) -
             return lidar
         mount = mount_of(scene, lidar, ego, rigid=is_rigid)
         posed = np.all([mount.to_world(each)[1] for each in sweeps], axis=0)
-        frames, lost = list(lidar.lidar_pcds_data), 0
+        frames = list(lidar.lidar_pcds_data)
         for index, frame in enumerate(frames):
             if not frame.egomotion_compensated and posed[index]:
                 make = partial(_deskewed, frame, int(sweeps.stamps[index]), timer, mount)
@@ -50,8 +50,8 @@ def deskew(scene: Scene, rigid: Sequence[bool], note: Callable[[str], object]) -
                     filepath=Computed(frame.filepath, make, slow=True),
                     egomotion_compensated=True,
                 )
-            lost += not frames[index].egomotion_compensated
-        if lost:
+
+        if lost := sum(not each.egomotion_compensated for each in frames):
             note(f"{lidar.name}: {counted(lost, 'sweep')} not deskewed, for lack of poses")
         return replace(lidar, lidar_pcds_data=frames)
 

@@ -141,11 +141,10 @@ class _Warp:
     def __init__(self, source: Lens, target: Lens, raw2rectified: Floats) -> None:
         self._source, self._target, self._turn, self._lock = source, target, raw2rectified, Lock()
         self._turns = not np.array_equal(raw2rectified, np.eye(3))
-        plain = source.distortion and not (source.distortion.terms or source.distortion.fisheye)
         numbers = CameraIntrinsics.__struct_fields__
         self.needed = (
             self._turns
-            or not plain
+            or not source.is_pinhole
             or any(getattr(source, name) != getattr(target, name) for name in numbers)
         )
         self._maps = cache(self._compute)

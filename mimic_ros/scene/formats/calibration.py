@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.lens import Lens
 from mimic_ros.scene.model import (
     Camera,
     CameraIntrinsics,
@@ -117,13 +118,9 @@ class Calibration:
         terms = DistortionParameters(
             **{term: value for term, value in zip(order, self.d, strict=False) if value}
         )
-        return (
-            ("opencv_fisheye", terms)
-            if fisheye
-            else ("opencv", terms)
-            if any(self.d)
-            else ("pinhole", None)
-        )
+        if fisheye:
+            return "opencv_fisheye", terms
+        return ("opencv", terms) if any(self.d) else ("pinhole", None)
 
     def rectified_to_raw(self) -> Floats:
         """R's inverse as a transform."""
@@ -137,6 +134,12 @@ class Calibration:
         if not (np.abs(projection) < 1e9).all() or abs(np.linalg.det(projection[:, :3])) < 1e-9:
             return np.zeros(3)
         return np.asarray(-np.linalg.solve(projection[:, :3], projection[:, 3]))
+
+
+def camera_matrix(lens: Lens) -> Floats:
+    """A lens's K, as ROS counts pixels."""
+    cx, cy = lens.cx - PIXEL_CENTRE, lens.cy - PIXEL_CENTRE
+    return np.array([[lens.fx, lens.skew, cx], [0, lens.fy, cy], [0, 0, 1]])
 
 
 def nearest_rotation(numbers: Sequence[float]) -> Floats:

@@ -156,9 +156,8 @@ class ImageFile:
             return encode_png(self._content)
         import cv2
 
-        return cv2.imencode(".jpg", self._content, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[
-            1
-        ].tobytes()
+        _, data = cv2.imencode(".jpg", self._content, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+        return data.tobytes()
 
     def pixels(self) -> Pixels:
         """Grey, BGR or BGRA."""

@@ -12,6 +12,7 @@ from osi3.osi_groundtruth_pb2 import GroundTruth
 from osi3.osi_sensordata_pb2 import SensorData
 from osi3.osi_sensorview_pb2 import SensorView
 
+from mimic_ros.bag import mcap_records
 from mimic_ros.scene.model import File
 from mimic_ros.scene.payload import Payload
 from mimic_ros.util.errors import MimicError, reading
@@ -20,7 +21,6 @@ from mimic_ros.util.files import LARGEST_FRAME
 # The best source of traffic lights first, under the names that trace files give them.
 _TYPES: dict[str, Any] = {"sd": SensorData, "sv": SensorView, "gt": GroundTruth}
 _TYPE_IN_NAME = re.compile(r"_(sd|sv|gt)_\d{3}_")
-_MCAP_MAGIC = b"\x89MCAP0\r\n"
 _LENGTH = struct.Struct("<I")
 _REMEDY = "give a whole OSI trace of SensorData, SensorView or GroundTruth"
 
@@ -36,7 +36,7 @@ def read_trace(
         if path.exists() and not path.is_file():
             raise MimicError(f"{path}: is not a regular file; {_REMEDY}")
         with path.open("rb") as file:
-            is_mcap = file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC
+            is_mcap = file.read(len(mcap_records.MAGIC)) == mcap_records.MAGIC
             try:
                 for kind, data in (
                     _mcap_messages(file, wanted or has_lights)

@@ -101,11 +101,7 @@ class Entities:
         for camera, token, mount in zip(
             self._posed.sensors, self._tokens, self._posed.mounts, strict=True
         ):
-            if (
-                isinstance(camera, Camera)
-                and (lens := camera.lens())
-                and (mount.moves or mount.fixed is not None)
-            ):
+            if isinstance(camera, Camera) and (lens := camera.lens()) and mount.has_transform:
                 path = f"{WORLD if mount.moves else VEHICLE}/cameras/{token}"
                 strips = [
                     each
@@ -216,9 +212,8 @@ class Entities:
     def _image(self, instant: int, sensor: int, index: int) -> Iterator[Logged]:
         posed, token = self._posed, self._tokens[sensor]
         path, image = image_path(token), ImageFile(posed.frame(sensor, index).filepath)
-        if (
-            image.header.bits > 8
-        ):  # Rerun scales raw pixels to their range, which a thermal camera needs.
+        # Rerun scales raw pixels to their range, which a thermal camera needs.
+        if image.header.bits > 8:
             yield Logged(
                 f"{path}/image",
                 rr.Image(pixels := image.rgb() if image.header.channels > 1 else image.pixels()),

@@ -8,6 +8,7 @@ import numpy as np
 import rerun.blueprint as views
 
 from mimic_ros.geometry.arrays import Floats
+from mimic_ros.geometry.poses import camera_yaw
 from mimic_ros.reader.posed_scene import PosedScene
 from mimic_ros.scene.model import Camera
 from mimic_ros.scene.names import sensor_tokens
@@ -106,7 +107,7 @@ def _images(posed: PosedScene) -> list[Any]:
     def direction(camera: Camera) -> tuple[bool, float, float]:
         if camera.extrinsics is None:
             return True, math.inf, 0
-        yaw = math.atan2(camera.extrinsics[1, 2], camera.extrinsics[0, 2])
+        yaw = camera_yaw(camera.extrinsics)
         looks_back = len(cameras) > 4 and abs(yaw) > math.radians(100)
         return (
             looks_back,

@@ -149,9 +149,9 @@ def _find_key_frames(video: Video, stamps: Integers) -> tuple[Integers, Flags]:
     for row in range(len(stamps)):
         packet = read_packet(video.codec, video.load(row))
         # Some encoders send each parameter set in a message of its own.
-        parameters = (parameters if was_parameters or not packet.parameters else b"")[
-            -4096:
-        ] + packet.parameters
+        if packet.parameters and not was_parameters:
+            parameters = b""
+        parameters = parameters[-4096:] + packet.parameters
         was_parameters = not packet.has_picture
         if packet.is_key:
             earlier, key, video.parameters[row] = key, row, parameters

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimic_ros.geometry.arrays import Points, copy_fields
+from mimic_ros.geometry.arrays import Points, at_origin, copy_fields
 from mimic_ros.kinds.decoder import Decoder
 from mimic_ros.ros import cdr, types
 from mimic_ros.ros.layout import Layout, array_in
@@ -62,7 +62,7 @@ def _decode(data: Bytes) -> Points:
     sent = array_in(data, start - cdr.LENGTH.size, start, _SENT, _STRIDE)
     points = np.empty(len(sent), _POINT)
     copy_fields(points, sent, _POINT.names or ())
-    unseen = (points["x"] == 0) & (points["y"] == 0) & (points["z"] == 0)
+    unseen = at_origin(points)
     for axis in "xyz":
         points[axis][unseen] = np.nan
     return points

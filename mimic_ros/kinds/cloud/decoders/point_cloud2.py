@@ -116,7 +116,10 @@ def _received_layout(fields: _Fields, size: int, big: bool) -> DType:
         name = "".join(c if c.isprintable() and not c.isspace() else "_" for c in written[:200])
         while name in places:
             name += "_"
-        places[name] = np.dtype(((">" if big else "<") + code, (count,) * (count > 1))), offset
+        places[name] = (
+            np.dtype(((">" if big else "<") + code, (count,) if count > 1 else ())),
+            offset,
+        )
     if not all(axis in places and not places[axis][0].shape for axis in "xyz"):
         raise UnsupportedError(f"has no x, y and z among its fields ({' '.join(places)[:100]})")
     if sum(kind.itemsize for kind, _ in places.values()) > 2 * size:
