@@ -29,7 +29,7 @@ class BagScanner:
 
     def __init__(self, path: Path, files: Sequence[Path], request: Request) -> None:
         self._request = request
-        self.reader = BagReader(path, files, self._need_of, skims=not request.sending)
+        self.reader = BagReader(path, files, self._need_of, skims=request.skims)
 
     def _need_of(self, channel: Channel) -> Need:
         topic, request = channel.topic, self._request

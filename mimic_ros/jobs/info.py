@@ -64,7 +64,9 @@ class SourceInfo:
 def source_info(source: object, **values: Any) -> SourceInfo:
     """Describe a source. Of a bag, it tells what `bag_to_scene` would, without decoding any image."""
     options = InfoOptions(**values)
-    opened = open_source(source, Reading(options, options, may_be_empty=True, brief=True))
+    opened = open_source(
+        source, Reading(options, options, may_be_empty=True, brief=True, skims=True)
+    )
     description = Description()
     description.add(next(cut(opened, options)))
     return description.info(opened.rig, opened.findings)

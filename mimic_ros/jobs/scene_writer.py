@@ -59,7 +59,9 @@ def write_scenes(
     place: GeodeticOrigin | None = None,
 ) -> tuple[SceneSummary, Findings]:
     """`place` is the geodetic origin, unless the rig states one."""
-    asked = Reading(options, options, options.poses, images=options.images, geodetic_origin=place)
+    asked = Reading(
+        options, options, options.poses, images=options.images, skims=True, geodetic_origin=place
+    )
     inputs = [Path(each) for each in (source, options.poses) if isinstance(each, str | os.PathLike)]
     # Entered first, so that a destination in the way is named before a long read.
     with staged(path, force=options.force, objection=why_not_scenes, sources=inputs) as draft:

@@ -55,6 +55,7 @@ class Reading(NamedTuple):
     sending: bool = False
     may_be_empty: bool = False
     brief: bool = False  # Extra topics are only described.
+    skims: bool = False  # As in `Request`.
     geodetic_origin: GeodeticOrigin | None = None  # Unless the rig states one.
 
     def rig(self) -> LoadedRig:
@@ -145,6 +146,7 @@ def _bag(path: Path, files: Sequence[Path], asked: Reading) -> BagSource:
             asked.sending,
             read_patterns(split_names(getattr(asked.options, "extra", None))),
             asked.brief,
+            asked.skims,
             is_journal,
         ),
         rig.path,

@@ -73,7 +73,7 @@ def _send(
     from mimic_ros.views.viewer.layout import TIMELINE, layout
     from mimic_ros.views.viewer.plots import plots_of, send_plots
 
-    opened = open_source(source, Reading(options, options, images="jpeg"))
+    opened = open_source(source, Reading(options, options, images="jpeg", skims=True))
     scene, (first, last) = opened.scene, shown_span(opened.scene)
     posed = PosedScene(keep_sensors(scene, chosen_sensors(options.sensors, opened.name, scene)))
     window = opened.window or window_of(options, opened.name, first, last)

@@ -30,6 +30,7 @@ class Request(NamedTuple):
     extra: Sequence[str] = ()  # Patterns of topics to keep, besides the rig's.
     # Extra topics are only described, so their messages need not be found again.
     brief: bool = False
+    skims: bool = False  # The job skips a frame whose damage shows only when it is loaded.
     live: bool = False  # It is a journal, in which any sensor may be missing for a while.
 
 

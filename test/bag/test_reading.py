@@ -18,7 +18,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode
 from helpers.containers import as_ros1, official_mcap, ros1_bag
 from helpers.drafts import ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
-from mimic_ros import MimicError, bag_to_scene, load_scene, scene_to_bag, source_info
+from mimic_ros import MimicError, SceneReader, bag_to_scene, load_scene, scene_to_bag, source_info
 from mimic_ros.bag.channels import Need
 from mimic_ros.bag.compression import limited_pieces
 from mimic_ros.bag.mcap_scan import SKIM_PIECE, skim
@@ -355,3 +355,4 @@ def test_damage_at_the_end_of_a_zstd_chunk_costs_only_its_own_messages(zstd_chun
         kept = [each.data[-1] for _, _, each in make_reader(file).iter_messages(["/custom"])]
     assert kept == [0, 1, 3]
     assert scene_to_bag(path, tmp_path / "bag").topics["/lidar/points"] == 3
+    assert len(SceneReader(path).samples(lidar.name)) == 3
