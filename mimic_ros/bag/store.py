@@ -14,6 +14,7 @@ from mimic_ros.bag.open_files import OpenFile, PackedFile, open_file
 from mimic_ros.geometry.arrays import Integers
 from mimic_ros.ros.types import Bytes
 from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.threads import thread_count
 
 if TYPE_CHECKING:
     from mimic_ros.bag.database import Database
@@ -24,7 +25,7 @@ OFFSET_BITS = 40  # An address is a region's number, then an offset in that regi
 ROWS = "rows"  # The codec of a database, whose offsets are row ids.
 _OFFSET_MASK = (1 << OFFSET_BITS) - 1
 _WORTH_A_READ = 2048  # Bytes to step over.
-_CHUNK_BYTES = 32 << 20
+_CHUNK_BYTES = 8 << 20  # For each thread.
 _OPEN_FILES = 32
 _PACKED_FILE_COST = 16  # It holds memory or room in TMPDIR, so only two stay open.
 
@@ -68,7 +69,7 @@ class BagStore:
         self._absolute = [each.absolute() for each in files]
         self._regions = list(regions)
         self._numbers = {region: number for number, region in enumerate(regions)}
-        self._chunks: _Cache[bytes] = _Cache(_CHUNK_BYTES, len)
+        self._chunks: _Cache[bytes] = _Cache(_CHUNK_BYTES * thread_count(), len)
         self._open: _Cache[Any] = _Cache(_OPEN_FILES, _cost_of)
 
     def __reduce__(self) -> tuple[Any, ...]:

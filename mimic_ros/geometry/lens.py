@@ -68,9 +68,9 @@ class Lens:
                 a, b, valid = self._project_panorama(x, y, z)
             else:
                 a, b, valid = x, y, z > 0
-            pixels = np.stack([self.fx * a + self.skew * b + self.cx, self.fy * b + self.cy], -1)
-        valid = np.asarray(valid & np.isfinite(pixels).all(axis=-1))
-        return Projection(np.where(valid[..., None], pixels, np.nan), valid)
+            u, v = self.fx * a + self.skew * b + self.cx, self.fy * b + self.cy
+        valid = np.asarray(valid & np.isfinite(u) & np.isfinite(v))
+        return Projection(np.stack([np.where(valid, each, np.nan) for each in (u, v)], -1), valid)
 
     def unproject(self, pixels: ArrayLike) -> Rays:
         """The rays that pixels (..., 2) see. Pixels that no ray reaches are invalid."""

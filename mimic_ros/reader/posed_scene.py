@@ -27,6 +27,7 @@ from mimic_ros.scene.model import (
 from mimic_ros.scene.mounts import mount_of
 from mimic_ros.scene.span import light_trace
 from mimic_ros.util.errors import MimicError, suggestion
+from mimic_ros.util.threads import shared_cache
 
 if TYPE_CHECKING:
     from mimic_ros.scene.formats.osi import LightTrace
@@ -53,7 +54,7 @@ class PosedScene:
         self._vehicle = self.ego if self.localized else _STANDING
         self.mounts = [mount_of(scene, sensor, self._vehicle) for sensor in self.sensors]
         self.frame_instants = [scene.frame_instants(sensor) for sensor in self.sensors]
-        self.sweep = lru_cache(maxsize=2 * len(self.sensors))(self._sweep)
+        self.sweep = shared_cache(self._sweep, 2 * len(self.sensors))
         self._timers = lru_cache(maxsize=None)(partial(_timer, scene))
         self._lenses = lru_cache(maxsize=None)(partial(_lens, self.sensors))
         self._frame_poses = lru_cache(maxsize=None)(self._poses_of_frames)

@@ -2,8 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, lru_cache, partial
+from threading import Lock
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -26,7 +28,7 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads + 1:
+            if len(pending) > threads + 1:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -54,3 +56,18 @@ def batched_map(
 
     for results in ordered_map(lambda batch: list(map(work, batch)), batches()):
         yield from results
+
+
+def shared_cache(work: Callable[..., R], size: int) -> Callable[..., R]:
+    """Like `lru_cache`, but a thread waits for a result that another is already working on."""
+
+    @lru_cache(size)
+    def slot(*key: Hashable) -> tuple[Lock, Callable[[], R]]:
+        return Lock(), cache(partial(work, *key))
+
+    def call(*key: Hashable) -> R:
+        lock, result = slot(*key)
+        with lock:
+            return result()
+
+    return call

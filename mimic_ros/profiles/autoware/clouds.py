@@ -1,8 +1,7 @@
 """Lidar sweeps as Autoware takes them: each by itself, and all merged in the vehicle's frame."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from threading import Lock
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from mimic_ros.scene.formats.ply import read_ply
 from mimic_ros.scene.model import Lidar, Sensor
 from mimic_ros.stream.events import EventSource, TimeMap
 from mimic_ros.stream.plan import Plan
+from mimic_ros.util.threads import shared_cache, thread_count
 
 _LEAD_IN = 50 * MILLISECOND
 
@@ -36,7 +36,7 @@ class AutowareLidar:
         assert isinstance(feed.sensor, Lidar)
         self._scene, self.lidar, self.feed = feed.plan.scene, feed.sensor, feed
         # A sweep is sent by itself and then merged, often by two threads at once.
-        self._lock, self._recent = Lock(), lru_cache(maxsize=2)(self._read)
+        self._recent = shared_cache(self._read, thread_count() + 1)
 
     @cached_property
     def _timer(self) -> SweepTimer:
@@ -52,8 +52,7 @@ class AutowareLidar:
 
     def read(self, index: int) -> tuple[Points, Floats | None]:
         """A sweep's valid XYZIRC points, and their seconds after its stamp if it is still skewed."""
-        with self._lock:
-            return self._recent(index)
+        return self._recent(index)
 
     def _read(self, index: int) -> tuple[Points, Floats | None]:
         frame, stamp = self.feed.frames[index], int(self.feed.sweeps.stamps[index])

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import count
-from threading import Lock
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -19,6 +18,7 @@ from mimic_ros.scene.formats.images import ImageFile, Lossy
 from mimic_ros.scene.model import Camera, CameraIntrinsics, File, Scene, Sensor
 from mimic_ros.scene.payload import Computed
 from mimic_ros.scene.stereo import rectifications
+from mimic_ros.util.threads import shared_cache
 
 _FAR = 1e9  # Stereo panoramas are seen from far away, where their two eyes are one.
 _PANORAMA_VIEW = 90.0
@@ -139,7 +139,7 @@ def pinhole_for(lens: Lens, view: View) -> Lens:
 
 class _Warp:
     def __init__(self, source: Lens, target: Lens, raw2rectified: Floats) -> None:
-        self._source, self._target, self._turn, self._lock = source, target, raw2rectified, Lock()
+        self._source, self._target, self._turn = source, target, raw2rectified
         self._turns = not np.array_equal(raw2rectified, np.eye(3))
         numbers = CameraIntrinsics.__struct_fields__
         self.needed = (
@@ -147,7 +147,7 @@ class _Warp:
             or not source.is_pinhole
             or any(getattr(source, name) != getattr(target, name) for name in numbers)
         )
-        self._maps = cache(self._compute)
+        self._maps = shared_cache(self._compute, 1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Warp, (self._source, self._target, self._turn)
@@ -182,7 +182,6 @@ class _Warp:
 
         image = ImageFile(path, intrinsics)
         stored = image.pixels()
-        with self._lock:
-            whole, fractions = self._maps()
+        whole, fractions = self._maps()
         pixels = cast("Pixels", cv2.remap(stored, whole, fractions, cv2.INTER_LINEAR))
         return Lossy(pixels) if image.header.codec == "jpeg" else pixels

@@ -5,7 +5,7 @@ shifted to the vehicle's first position.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from mimic_ros.scene.formats.images import ImageFile
 from mimic_ros.scene.model import Actor, Camera
 from mimic_ros.scene.names import sensor_tokens
 from mimic_ros.util.errors import DamagedError
+from mimic_ros.util.threads import shared_cache
 from mimic_ros.views.drawing import shaded
 from mimic_ros.views.overlays import (
     box_strokes,
@@ -72,8 +73,8 @@ class Entities:
         self._origin = self._ego.poses[0, :3] if len(self._ego) else np.zeros(3)
         self.route = self._ego.poses[:, :3] - self._origin
         self._rows = [window.rows(each) for each in posed.frame_instants]
-        self._visible = lru_cache(maxsize=2 * len(posed.sensors))(partial(visible_points, posed))
-        self._thinned = lru_cache(maxsize=2 * len(posed.sensors))(self._for_overlays)
+        self._visible = shared_cache(partial(visible_points, posed), 2 * len(posed.sensors))
+        self._thinned = shared_cache(self._for_overlays, 2 * len(posed.sensors))
 
     def send_constants(self, stream: rr.RecordingStream) -> None:
         """The route, the vehicle's poses and the cameras' frustums."""
@@ -297,8 +298,8 @@ def _class_colours(actors: Sequence[Actor]) -> NDArray[np.uint8]:
 
 def _strips(lens: Lens, strokes: Floats, colours: NDArray[np.uint8]) -> Any:
     """The parts of strokes (N, K, 2) that lie in the image, and do not leap across a panorama's seam."""
-    size = np.array([lens.width, lens.height])
-    inside = (np.abs(strokes - size / 2) < size * 0.55).all(axis=2)
+    inside = np.abs(strokes[..., 0] / lens.width - 0.5) < 0.55
+    inside &= np.abs(strokes[..., 1] / lens.height - 0.5) < 0.55
     drawn = (
         inside[:, :-1] & inside[:, 1:] & (np.abs(np.diff(strokes[..., 0], axis=1)) < lens.width / 2)
     )
