@@ -33,6 +33,7 @@ SUITES = {
     "batch": data_sets.run_batches,
     "shapes": shapes.run,
     "long-bag": shapes.run_long_bag,
+    "containers": shapes.run_containers,
     "split": shapes.run_split,
     "extras": extras.run,
     "packets": raw_sensors.run_packets,

@@ -15,6 +15,8 @@ from plyfile import PlyData, PlyElement
 from benchmarks import workloads
 from benchmarks.interfaces import compare, in_ros
 from benchmarks.measure import PRODUCT, Command, race, remove, report, script
+from benchmarks.to_scene import rivals
+from mimic_ros import scene_to_bag
 from mimic_ros.datasets.demo import sensors
 from mimic_ros.scene.formats.ply import ply_parts
 from mimic_ros.scene.model import LidarPointCloudData, RadarPointCloudData
@@ -124,6 +126,34 @@ def run_long_bag(work: Path) -> None:
         report("times faster than the script", plain.seconds / ours.seconds, least=1)
         if (storage, codec) != ("mcap", "none"):
             remove(bag)
+
+
+_CONTAINERS = {
+    "MCAP with zstd chunks": ("", "--dst-storage=mcap --compress=zstd --compress-mode=storage"),
+    "MCAP with zstd on the file": ("", "--dst-storage=mcap --compress=zstd --compress-mode=file"),
+    "sqlite3 with zstd on each message": ("", "--compress=zstd --compress-mode=message"),
+    "ROS 1": (".bag", ""),
+    "ROS 1 with lz4": (".bag", "--compress=lz4"),
+    "ROS 1 with bz2": (".bag", "--compress=bz2"),
+}
+
+
+def run_containers(work: Path) -> None:
+    """Sensors, TF and odometry as someone else's bag, in each form that rosbags writes."""
+    out, convert = work / "out", Path(PRODUCT).with_name("rosbags-convert")
+    for title, (suffix, options) in _CONTAINERS.items():
+        seconds, ours, theirs = 6 if "bz2" in title else 60, work / "ours", work / f"theirs{suffix}"
+        scene_to_bag(
+            workloads.sensor_heavy(work, 60), ours, publish="localization", duration=seconds
+        )
+        unwanted = ["--exclude-topic", "/mimic/scene", "/mimic/details", "/ego/path"]
+        subprocess.run(
+            [convert, "--src", ours, "--dst", theirs, *options.split(), *unwanted], check=True
+        )
+        remove(ours)
+        product, plain = race(f"to-scene: {seconds} s, {title}", rivals(theirs, out), out).values()
+        report("times faster than the script", plain.seconds / product.seconds, least=2)
+        remove(theirs)
 
 
 def run_features(work: Path) -> None:

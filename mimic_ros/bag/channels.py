@@ -12,6 +12,7 @@ from mimic_ros.ros.transforms import is_static_topic
 from mimic_ros.ros.types import Schema, Topic
 
 PEEK_SIZE = 2048
+LARGEST_HELD = 1 << 20  # Bytes. A scan takes only the start of a larger message.
 QOS_KEY, HASH_KEY = "offered_qos_profiles", "topic_type_hash"
 _HASH = re.compile(r"RIHS01_[0-9a-f]{64}")
 ROS_ENCODINGS = ("cdr", "ros1")
@@ -35,12 +36,17 @@ class Channel:
     encoding: str
     number: int  # Its place in the catalogue.
     need: Need = Need.NOTHING
+    is_spooled: bool = False  # See `BagStore.spool`.
     schema: Schema = Schema()  # noqa: RUF009
     qos: str = ""
     latched: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)  # An MCAP channel's metadata.
     count: int = 0  # Messages in the whole bag.
     lost: int = 0  # Messages that an index counts, but that lie in damaged parts.
+
+    def is_held_whole(self, *, is_packed: bool) -> bool:
+        """Whether a scan takes even its large messages whole, from data that is compressed or not."""
+        return self.need is Need.WHOLE or (is_packed and self.is_spooled)
 
     def as_topic(self) -> Topic:
         """The topic that sends its messages again, ROS 1's as CDR."""
@@ -60,9 +66,10 @@ class Channel:
 
 @dataclass
 class Catalogue:
-    """`need_of` is asked once for each channel."""
+    """`need_of` and `spools` are asked once for each channel."""
 
     need_of: Callable[[Channel], Need]
+    spools: Callable[[Channel], bool]
     channels: list[Channel] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     incomplete: bool = False  # It ends early, or lacks files.
@@ -96,6 +103,7 @@ class Catalogue:
             )
             self.channels.append(channel)
             channel.need = self.need_of(channel)
+            channel.is_spooled = bool(channel.need) and self.spools(channel)
         channel.latched |= is_latched(notes.get(QOS_KEY, ""))
         channel.latched |= notes.get("latching") in ("1", "true")
         channel.latched |= kind == types.TRANSFORMS and is_static_topic(topic)

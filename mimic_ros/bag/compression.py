@@ -2,8 +2,9 @@
 
 import bz2
 import io
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
 
 from mimic_ros.ros.types import Bytes
 from mimic_ros.util.errors import DamagedError
@@ -49,24 +50,42 @@ def limited_pieces(codec: str, data: Bytes, piece_size: int = _PIECE) -> Iterato
 
 def decompressed_pieces(codec: str, stream: BinaryIO, piece_size: int = _PIECE) -> Iterator[bytes]:
     """The content of a compressed stream, up to its end or to where it was cut."""
-    import lz4.frame
     import zstandard
 
-    openers: dict[str, Callable[[BinaryIO], Any]] = {
-        "zstd": lambda file: zstandard.ZstdDecompressor().stream_reader(
-            file, read_size=piece_size, read_across_frames=True
-        ),
-        "lz4": lz4.frame.open,
-        "bz2": bz2.open,
-    }
-    if codec not in openers:
+    if codec not in _DECODERS:
         raise DamagedError(f"is compressed with {codec[:20]!r}, which is not known")
     try:
-        with openers[codec](stream) as reader:
-            read = reader.read if codec == "zstd" else reader.read1
-            while piece := read(piece_size):
-                yield piece
+        yield from _DECODERS[codec](stream, piece_size)
     except EOFError:
         return
     except (zstandard.ZstdError, RuntimeError, OSError) as error:
         raise DamagedError(f"cannot be unpacked ({error})") from None
+
+
+def _zstd_pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    import zstandard
+
+    decompressor = zstandard.ZstdDecompressor()
+    with decompressor.stream_reader(stream, read_size=size, read_across_frames=True) as reader:
+        yield from iter(partial(reader.read, size), b"")
+
+
+def _lz4_pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    # lz4.frame.open would feed the decoder 8 kB at a time, which takes three times as long.
+    from lz4.frame import create_decompression_context, decompress_chunk
+
+    context, left = create_decompression_context(), memoryview(stream.read())
+    while True:
+        piece, used, _ = decompress_chunk(context, left, max_length=size)
+        if not (piece or used):
+            return
+        left = left[used:]
+        yield piece
+
+
+def _bz2_pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    with bz2.open(stream) as reader:
+        yield from iter(partial(reader.read1, size), b"")
+
+
+_DECODERS = {"zstd": _zstd_pieces, "lz4": _lz4_pieces, "bz2": _bz2_pieces}

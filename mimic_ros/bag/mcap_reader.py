@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from isal import isal_zlib
 
-from mimic_ros.bag.channels import Catalogue, Channel, Need
+from mimic_ros.bag.channels import Catalogue, Channel
 from mimic_ros.bag.compression import decompress, has_checksum, limited_pieces
 from mimic_ros.bag.mcap_index import McapIndex, records_in
 from mimic_ros.bag.mcap_records import MAGIC, RECORD, Op
@@ -75,7 +75,7 @@ class McapReader:
         self._declared, self._skims = declared, skims
         self._schemas: dict[int, tuple[str, Schema]] = {}
         self._channels: dict[int, Channel] = {}
-        self._indexed = False
+        self._indexed = self._is_packed = False
         self._lost: list[tuple[int, str]] = []  # The size of each damaged part, and its fault.
 
     def _read_index(self) -> McapIndex | None:
@@ -137,6 +137,9 @@ class McapReader:
             for part, content in (
                 ordered_map(self._fetch, parts) if eager else zip(parts, repeat(None))
             ):
+                if not self._is_packed and (part.codec or isinstance(file, PackedFile)):
+                    self._is_packed = True
+                    self._tell_needs(scanner)
                 try:
                     if isinstance(content, DamagedError):
                         raise content
@@ -175,7 +178,8 @@ class McapReader:
 
     def _tell_needs(self, scanner: Scanner) -> None:
         scanner.needs_whole = {
-            number: channel.need is Need.WHOLE for number, channel in self._channels.items()
+            number: channel.is_held_whole(is_packed=self._is_packed)
+            for number, channel in self._channels.items()
         }
 
     def _count_losses(self, found: Counter[int]) -> None:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mimic_ros.bag.channels import PEEK_SIZE
+from mimic_ros.bag.channels import LARGEST_HELD, PEEK_SIZE
 from mimic_ros.bag.mcap_records import MESSAGE, MESSAGE_FIELDS, MESSAGE_OP, RECORD, Op
 from mimic_ros.bag.records import BATCH_BYTES, Records, gather
 from mimic_ros.util.errors import DamagedError
@@ -61,7 +61,7 @@ class Scanner:
         """Add the records from `position` to `end`, and pause whenever it is `full`."""
         while position < end:
             window = read(position, min(self._read_size, end - position))
-            used = self._add_window(window, address + position, end - position)
+            used = self._add_window(window, address + position, end - position, read, position)
             # Small messages are read in ever larger pieces; payloads are never read far into.
             self._read_size = (
                 _FIRST_READ if used > len(window) else min(2 * self._read_size, _LARGEST_READ)
@@ -70,7 +70,9 @@ class Scanner:
             if self.full:
                 yield
 
-    def _add_window(self, window: memoryview, address: int, room: int) -> int:
+    def _add_window(
+        self, window: memoryview, address: int, room: int, read: Read, read_at: int
+    ) -> int:
         """Add the records that start in `window`, and give where the next one starts."""
         offsets, unpack, size = self._offsets, _LENGTH.unpack_from, len(window)
         append, position, last = offsets.append, 0, size - RECORD.size
@@ -94,9 +96,6 @@ class Scanner:
                 if following < 0 or kept > size:
                     kept = position
                 else:
-                    if kept < following <= size and self._is_needed_whole(window, position):
-                        kept = following
-                        self._whole.append(len(offsets))
                     append(position)
             if kept > start:
                 self._runs.append((first, len(self._data) - start, address))
@@ -105,15 +104,23 @@ class Scanner:
                 raise DamagedError("holds a record of an impossible size")
             if kept == position:
                 return position
+            if kept < following and self._is_needed_whole(window, position):
+                self._add_rest(read(read_at + kept, following - kept), following - kept)
             if following >= size:
                 return int(following)
             position = following
 
     def _is_needed_whole(self, window: memoryview, position: int) -> bool:
-        op, _, channel, *_ = MESSAGE.unpack_from(window, position)
-        if op == MESSAGE_OP and channel not in self.needs_whole:
-            self._met_new_channel = True
-        return op == MESSAGE_OP and self.needs_whole.get(channel, False)
+        op, length, channel, *_ = MESSAGE.unpack_from(window, position)
+        if op != MESSAGE_OP or length > LARGEST_HELD:
+            return False
+        self._met_new_channel |= channel not in self.needs_whole
+        return self.needs_whole.get(channel, False)
+
+    def _add_rest(self, rest: memoryview, size: int) -> None:
+        if len(rest) == size:  # The last record of a skimmed chunk has no end.
+            self._data += rest
+            self._whole.append(len(self._offsets) - 1)
 
     def take(self) -> tuple[Records, list[tuple[int, int, int]]]:
         """The messages, under the file's own channel numbers; and the declarations among them.

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ _ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _MOST_UNINDEXED = 2  # A crash leaves the last file of a long bag without its index.
 
 
+class Spool(NamedTuple):
+    """Where a job has room for the messages that it `wants` to load later, apart from the frames."""
+
+    folder: Path
+    wants: Callable[[Channel], bool]
+
+
 class BagReader:
     """Scans the bag, or after a `survey` any number of selections of it."""
 
@@ -33,10 +41,11 @@ class BagReader:
         need_of: Callable[[Channel], Need],
         *,
         skims: bool = False,
+        spool: Spool | None = None,
     ) -> None:
         """`skims` is for a job that can skip a message whose damage shows only when it is loaded."""
-        self._skims = skims
-        self.catalogue = Catalogue(need_of)
+        self._skims, self._spool = skims, spool
+        self.catalogue = Catalogue(need_of, spool.wants if spool else lambda _: False)
         self.store = BagStore(str(path), self._own_files(path, files))
         self._declared: dict[bytes, dict[int, Channel]] = {}
         self._surveyed: list[tuple[Container, Survey]] = []
@@ -107,6 +116,7 @@ class BagReader:
         """The messages of the channels that are needed, each channel's in the order of the bag."""
         for container in self._containers(selection):
             for records in filter(len, container.records(selection)):
+                self._spool_what_is_held(records)
                 counts = np.bincount(records.channels)
                 order = np.argsort(
                     records.channels.astype(np.min_scalar_type(len(counts))), kind="stable"
@@ -121,6 +131,14 @@ class BagReader:
                             rows = rows[selection.admits(channel, records.received[rows])]
                         if len(rows):
                             yield channel, records[rows]
+
+    def _spool_what_is_held(self, records: Records) -> None:
+        # Without large messages between them, unpacking them again costs no more than a spool.
+        is_sparse = 4 * len(records.data) < records.sizes.sum()
+        if self._spool and is_sparse and self.store.is_packed(records.addresses.max().item()):
+            start = self.store.spool(records.data.data, self._spool.folder)
+            is_held = records.held == records.sizes
+            records.addresses = np.where(is_held, start + records.starts, records.addresses)
 
     def _containers(self, selection: Selection | None) -> Iterator[Container]:
         if selection is None:

@@ -3,19 +3,29 @@
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from rosbags.rosbag1 import Reader
 
-from mimic_ros.bag.channels import PEEK_SIZE, Catalogue, Channel
+from mimic_ros.bag.channels import LARGEST_HELD, PEEK_SIZE, Catalogue, Channel
 from mimic_ros.bag.records import Records, RecordsBuilder, Selection, Survey
 from mimic_ros.bag.store import BagStore, Region
+from mimic_ros.geometry.arrays import Integers
 from mimic_ros.geometry.time import SECOND, Window
 from mimic_ros.ros.types import Schema
 from mimic_ros.util.errors import DamagedError, MimicError
+from mimic_ros.util.threads import ordered_map
 
 _CODECS = {b"BZh": "bz2", b"\x04\x22\x4d": "lz4"}
 _LENGTH = struct.Struct("<I")
+_Found: TypeAlias = tuple[bytes, int, int, int, int]  # As `RecordsBuilder.add` takes it.
+
+
+class _Lost(NamedTuple):
+    channel: Channel
+    cause: str
 
 
 class Ros1Reader:
@@ -73,18 +83,17 @@ class Ros1Reader:
                 rows = np.flatnonzero(index[:, 3] == channel.number)
                 wanted[rows] = selection.admits(channel, index[rows, 2])
             index = index[wanted]
-        for chunk, offset, time, number in map(np.ndarray.tolist, index):
-            address, size, start = 0, 0, memoryview(b"")
-            try:
-                if channels[number].need:
-                    address, size = self._locate(chunk, offset)
-                    start = self._store.load(address, min(size, PEEK_SIZE))
-            except DamagedError as error:
-                channels[number].lost += 1
-                lost.append(f"the first, on {channels[number].topic}, {error}")
-                continue
-            if builder.add(start, size, number, time, address):
-                yield builder.take()
+        groups = np.split(index, np.flatnonzero(np.diff(index[:, 0])) + 1) if len(index) else []
+        chunks = [(self._address_of(rows.item(0)), rows) for rows in groups]
+        is_packed = bool(chunks) and self._store.is_packed(chunks[0][0])
+        read = partial(self._read_chunk, is_packed=is_packed)
+        for found in (ordered_map if is_packed else map)(read, chunks):
+            for message in found:
+                if isinstance(message, _Lost):
+                    message.channel.lost += 1
+                    lost.append(f"the first, on {message.channel.topic}, {message.cause}")
+                elif builder.add(*message):
+                    yield builder.take()
         if lost:
             self._catalogue.damaged = True
             self._catalogue.notes.append(
@@ -92,13 +101,33 @@ class Ros1Reader:
             )
         yield builder.take()
 
-    def _locate(self, chunk: int, offset: int) -> tuple[int, int]:
-        """The address and the size of the message that the index puts at an offset of a chunk."""
+    def _address_of(self, chunk: int) -> int:
+        """Where the content of the chunk at a position of the file starts."""
         store, (start, size) = self._store, self._chunks.get(chunk, (0, 0))
         if codec := _CODECS.get(bytes(store.file(self._number).read(start, 3))):
-            address = store.address(Region(self._number, codec, start, size)) + offset
-        else:
-            address = store.address(Region(self._number)) + start + offset
+            return store.address(Region(self._number, codec, start, size))
+        return store.address(Region(self._number)) + start
+
+    def _read_chunk(self, chunk: tuple[int, Integers], *, is_packed: bool) -> list[_Found | _Lost]:
+        """The messages of some rows of the index, given the address of their chunk."""
+        found: list[_Found | _Lost] = []
+        for _, offset, time, number in chunk[1].tolist():
+            channel, address, size, start = self._catalogue.channels[number], 0, 0, b""
+            try:
+                if channel.need:
+                    address, size = self._locate(chunk[0] + offset)
+                    is_whole = size <= LARGEST_HELD and channel.is_held_whole(is_packed=is_packed)
+                    start = bytes(
+                        self._store.load(address, size if is_whole else min(size, PEEK_SIZE))
+                    )
+                found.append((start, size, number, time, address))
+            except DamagedError as error:
+                found.append(_Lost(channel, error.cause))
+        return found
+
+    def _locate(self, address: int) -> tuple[int, int]:
+        """The address and the size of the message whose record the index puts at `address`."""
+        store = self._store
         try:
             while True:  # An index may point at the connection record before its message.
                 (header_size,) = _LENGTH.unpack(store.load(address, 4))

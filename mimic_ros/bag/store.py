@@ -1,11 +1,14 @@
 """Loads any message of a bag by one number, through one bounded cache of chunks and open files."""
 
+import os
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +26,7 @@ T = TypeVar("T")
 
 OFFSET_BITS = 40  # An address is a region's number, then an offset in that region.
 ROWS = "rows"  # The codec of a database, whose offsets are row ids.
+_SPOOL = "spool"  # In place of a codec.
 _OFFSET_MASK = (1 << OFFSET_BITS) - 1
 _WORTH_A_READ = 2048  # Bytes to step over.
 _CHUNK_BYTES = 8 << 20  # For each thread.
@@ -70,6 +74,7 @@ class BagStore:
         self._regions = list(regions)
         self._numbers = {region: number for number, region in enumerate(regions)}
         self._chunks: _Cache[bytes] = _Cache(_CHUNK_BYTES * thread_count(), len)
+        self._spool: BinaryIO | None = None
         self._open: _Cache[Any] = _Cache(_OPEN_FILES, _cost_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -96,6 +101,26 @@ class BagStore:
         )
         return opened
 
+    def is_packed(self, address: int) -> bool:
+        """Whether loading a message takes unpacking its neighbours too."""
+        region = self._regions[address >> OFFSET_BITS]
+        if region.codec:
+            return region.codec not in (ROWS, _SPOOL)
+        return isinstance(self.file(region.file), PackedFile)
+
+    def spool(self, data: memoryview, folder: Path) -> int:
+        """Keep unpacked bytes in a nameless file, and give their address. A copy of the store lacks them.
+
+        Small messages lie between the images of every chunk, so loading them would unpack it all.
+        """
+        if self._spool is None:
+            self._spool = TemporaryFile(dir=folder)  # noqa: SIM115
+            weakref.finalize(self, self._spool.close)
+        address = self.address(Region(0, _SPOOL)) + self._spool.tell()
+        self._spool.write(data)
+        self._spool.flush()
+        return address
+
     def _unpacked(self, region: Region) -> bytes:
         """The content of a compressed chunk."""
         return self._chunks.get(
@@ -112,6 +137,8 @@ class BagStore:
             return self.file(region.file).read(offset, size)
         if region.codec == ROWS:
             return self.database(region.file).message(offset)
+        if region.codec == _SPOOL and self._spool:
+            return memoryview(os.pread(self._spool.fileno(), size, offset))
         if len(message := memoryview(self._unpacked(region))[offset : offset + size]) < size:
             raise DamagedError("runs past the end of its chunk")
         return message
@@ -142,7 +169,9 @@ class BagStore:
             else:
                 buffers.append(b"")
                 with suppress(DamagedError):
-                    buffers[-1] = self.load(first, ends.item(run[-1]) - first)
+                    data = self.load(first, ends.item(run[-1]) - first)
+                    # A view would keep its whole chunk in memory.
+                    buffers[-1] = bytes(data) if self.is_packed(first) else data
                 starts[rows] = position + firsts[run] - first
                 held[rows] = np.where(ends[run] - first <= len(buffers[-1]), sizes[rows], 0)
             position += len(buffers[-1])

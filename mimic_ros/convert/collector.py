@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,9 @@ from mimic_ros.bag.channels import PEEK_SIZE, Channel, Need
 from mimic_ros.bag.files import NEIGHBOURS
 from mimic_ros.bag.messages import as_cdr
 from mimic_ros.bag.places import Places, leading_stamps
-from mimic_ros.bag.reader import BagReader
+from mimic_ros.bag.reader import BagReader, Spool
 from mimic_ros.bag.records import Records, RecordsBuilder, Selection, gather
-from mimic_ros.convert.registry import collector_for, need_of
+from mimic_ros.convert.registry import collector_for, need_of, sensor_kind_of
 from mimic_ros.geometry.time import ALWAYS, Window
 from mimic_ros.kinds.extras.roles import is_noise
 from mimic_ros.ros import cdr
@@ -22,6 +23,10 @@ from mimic_ros.stream.context import Request
 from mimic_ros.stream.findings import MOST_DAMAGE, Findings
 from mimic_ros.stream.streams import Streams
 from mimic_ros.util.errors import DamagedError, Fault
+from mimic_ros.util.files import LARGEST_FRAME
+from mimic_ros.util.threads import batched_map
+
+_WORTH_A_THREAD = 50_000  # Bytes a message.
 
 
 class BagScanner:
@@ -29,7 +34,8 @@ class BagScanner:
 
     def __init__(self, path: Path, files: Sequence[Path], request: Request) -> None:
         self._request = request
-        self.reader = BagReader(path, files, self._need_of, skims=request.skims)
+        spool = Spool(request.scratch, _has_no_frames) if request.scratch else None
+        self.reader = BagReader(path, files, self._need_of, skims=request.skims, spool=spool)
 
     def _need_of(self, channel: Channel) -> Need:
         topic, request = channel.topic, self._request
@@ -91,6 +97,10 @@ class BagScanner:
             streams.places[channel].add(records, leading_stamps)
 
 
+def _has_no_frames(channel: Channel) -> bool:
+    return sensor_kind_of(channel.type) is None
+
+
 def _as_needed(collector: Collector, records: Records) -> Iterator[Records]:
     """The messages as little-endian CDR, with as much of each as the collector needs."""
     channel, whole = collector.channel, collector.need is Need.WHOLE
@@ -100,23 +110,40 @@ def _as_needed(collector: Collector, records: Records) -> Iterator[Records]:
     if (ready := plain & (records.held == records.sizes) if whole else plain).all():
         yield records
         return
-    builder, kept = RecordsBuilder(), []
-    for row in range(len(records)):
-        data: Bytes = records.start_of(row)
-        size = records.sizes.item(row)
+
+    def converted(row: int) -> tuple[Bytes, int] | DamagedError:
+        if ready[row]:
+            return records.start_of(row), records.sizes.item(row)
         try:
-            if not ready[row]:
-                data = as_cdr(channel, data) if len(data) == size else collector.load(records, row)
-                size = len(data)
+            data = _as_cdr(collector, records, row)
         except DamagedError as error:
-            collector.damaged(records.received[row : row + 1], error)
+            return error.with_traceback(None)
+        return data if whole else bytes(data[:PEEK_SIZE]), len(data)
+
+    # Threads pay where large messages must be unpacked.
+    unpacks = channel.encoding == "cdr" and records.sizes[~ready].mean() > _WORTH_A_THREAD
+    builder, kept = RecordsBuilder(), []
+    for row, result in enumerate((batched_map if unpacks else map)(converted, range(len(records)))):
+        if isinstance(result, DamagedError):
+            collector.damaged(records.received[row : row + 1], result)
             continue
         kept.append(row)
-        start = data if whole else data[:PEEK_SIZE]
         if builder.add(
-            start, size, channel.number, records.received.item(row), records.addresses.item(row)
+            *result, channel.number, records.received.item(row), records.addresses.item(row)
         ):
             yield dataclasses.replace(builder.take(), stored_sizes=records.stored_sizes[kept])
             kept = []
     if kept:
         yield dataclasses.replace(builder.take(), stored_sizes=records.stored_sizes[kept])
+
+
+def _as_cdr(collector: Collector, records: Records, row: int) -> Bytes:
+    """One message. Where only its start is needed, the rest may be zeros."""
+    channel, start, size = collector.channel, records.start_of(row), records.sizes.item(row)
+    if len(start) == size:
+        return as_cdr(channel, start)
+    if channel.encoding == "ros1" and sensor_kind_of(channel.type) and size <= LARGEST_FRAME:
+        # An image or a cloud has all its lengths at its start, so it converts without being loaded.
+        with suppress(DamagedError):
+            return as_cdr(channel, bytes(start).ljust(size, b"\0"))
+    return collector.load(records, row)

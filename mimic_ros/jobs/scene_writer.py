@@ -65,6 +65,7 @@ def write_scenes(
     inputs = [Path(each) for each in (source, options.poses) if isinstance(each, str | os.PathLike)]
     # Entered first, so that a destination in the way is named before a long read.
     with staged(path, force=options.force, objection=why_not_scenes, sources=inputs) as draft:
+        asked = asked._replace(scratch=draft.parent)
         writer = _in_parts(source, asked, _Writer(draft, options, progress))
         if writer is None:
             opened = open_source(source, asked)

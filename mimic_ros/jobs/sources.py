@@ -55,7 +55,8 @@ class Reading(NamedTuple):
     sending: bool = False
     may_be_empty: bool = False
     brief: bool = False  # Extra topics are only described.
-    skims: bool = False  # As in `Request`.
+    skims: bool = False  # This and the next are as in `Request`.
+    scratch: Path | None = None
     geodetic_origin: GeodeticOrigin | None = None  # Unless the rig states one.
 
     def rig(self) -> LoadedRig:
@@ -147,6 +148,7 @@ def _bag(path: Path, files: Sequence[Path], asked: Reading) -> BagSource:
             read_patterns(split_names(getattr(asked.options, "extra", None))),
             asked.brief,
             asked.skims,
+            asked.scratch,
             is_journal,
         ),
         rig.path,

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mimic_ros.geometry.arrays import Floats, Integers
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     # Extra topics are only described, so their messages need not be found again.
     brief: bool = False
     skims: bool = False  # The job skips a frame whose damage shows only when it is loaded.
+    scratch: Path | None = None  # A folder with room for the extra topics, while the job runs.
     live: bool = False  # It is a journal, in which any sensor may be missing for a while.
 
 

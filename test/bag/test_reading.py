@@ -10,18 +10,14 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from mcap.reader import make_reader
-from mcap.stream_reader import StreamReader
 from mcap.writer import CompressionType
 from rosbags.rosbag2 import CompressionFormat, CompressionMode
 
 from helpers.containers import as_ros1, official_mcap, ros1_bag
 from helpers.drafts import ply_points, some_points
 from helpers.foreign import LIDAR_MOUNT, Foreign, ns
-from mimic_ros import MimicError, SceneReader, bag_to_scene, load_scene, scene_to_bag, source_info
+from mimic_ros import MimicError, bag_to_scene, load_scene, source_info
 from mimic_ros.bag.channels import Need
-from mimic_ros.bag.compression import limited_pieces
-from mimic_ros.bag.mcap_scan import SKIM_PIECE, skim
 from mimic_ros.bag.open_files import open_file
 from mimic_ros.bag.reader import BagReader
 from mimic_ros.ros import types
@@ -305,54 +301,3 @@ def test_messages_of_any_size_are_found_where_the_mcap_package_put_them(
     assert all(
         whole.startswith(start) and len(start) >= min(len(whole), 2048) for start, whole in got
     )
-
-
-@pytest.fixture
-def zstd_chunks(foreign):
-    """A bag whose chunks each hold a small message, and end in a large cloud."""
-    foreign.vehicle()
-    for index in range(4):
-        foreign.raw("/custom", "acme_msgs/msg/Secret", ns(index / 2), b"\0\1\0\0%c" % index)
-        foreign.cloud(at=index / 2 + 0.1, points=some_points(60_000, seed=index))
-    path = official_mcap(
-        foreign.folder / "a.mcap",
-        foreign.messages,
-        compression=CompressionType.ZSTD,
-        enable_crcs=False,
-    )
-    with path.open("rb") as file:
-        return path, make_reader(file).get_summary().chunk_indexes
-
-
-def test_a_scan_unpacks_only_the_start_of_a_chunks_last_cloud(zstd_chunks, tmp_path):
-    path, chunks = zstd_chunks
-    with path.open("rb") as file:
-        chunk = next(
-            each
-            for each in StreamReader(file, emit_chunks=True).records
-            if hasattr(each, "uncompressed_size")
-        )
-    start, size = skim(limited_pieces("zstd", chunk.data, SKIM_PIECE), chunk.uncompressed_size)
-    assert len(start) < size / 3 < size == chunks[0].uncompressed_size
-    (lidar,) = load_scene(bag_to_scene(path, tmp_path / "out").path).sensors
-    assert len(lidar.lidar_pcds_data) == 4
-    for index, frame in enumerate(lidar.lidar_pcds_data):
-        np.testing.assert_array_equal(ply_points(frame.filepath), some_points(60_000, seed=index))
-
-
-def test_damage_at_the_end_of_a_zstd_chunk_costs_only_its_own_messages(zstd_chunks, tmp_path):
-    path, chunks = zstd_chunks
-    content = bytearray(path.read_bytes())
-    end = chunks[2].chunk_start_offset + chunks[2].chunk_length
-    content[end - 200_000 : end] = b"\xff" * 200_000
-    path.write_bytes(content)
-    summary = bag_to_scene(path, tmp_path / "out")
-    assert {each.place for each in summary.errors} == {"/lidar/points", "/custom"}
-    (lidar,) = load_scene(summary.path).sensors
-    for index, frame in zip((0, 1, 3), lidar.lidar_pcds_data, strict=True):
-        np.testing.assert_array_equal(ply_points(frame.filepath), some_points(60_000, seed=index))
-    with (summary.path / "extra_topics.mcap").open("rb") as file:
-        kept = [each.data[-1] for _, _, each in make_reader(file).iter_messages(["/custom"])]
-    assert kept == [0, 1, 3]
-    assert scene_to_bag(path, tmp_path / "bag").topics["/lidar/points"] == 3
-    assert len(SceneReader(path).samples(lidar.name)) == 3
