@@ -162,7 +162,10 @@ class BagReader:
             from mimic_ros.bag.ros1_reader import Ros1Reader
 
             return Ros1Reader(self.store, number, self.catalogue)
-        is_empty = MAGIC.startswith(start)
+        damage = file.damage if isinstance(file, PackedFile) else None
+        if damage and len(self.store.files) == 1:
+            raise MimicError(f"{name}: {damage}; restore it from a copy")
+        is_empty = MAGIC.startswith(start) and not damage
         if len(self.store.files) == 1 and not (is_empty and name.name == JOURNAL_FILE):
             raise MimicError(
                 f"{name}: is neither a scene nor a bag; give scene.json, .mcap, .db3 or .bag"
