@@ -39,16 +39,14 @@ class Video:
         import av
 
         decoder: Any = av.CodecContext.create(self.codec, "r")
-        decoder.options = {
-            "err_detect": "explode",
-            "max_pixels": str(MOST_PIXELS),
-            "max_frame_delay": "1",
-        }
+        is_av1 = self.codec == "libdav1d"
+        decoder.options = {"err_detect": "explode", "max_pixels": str(MOST_PIXELS)}
+        if is_av1:  # PyAV warns of an option that a decoder does not have.
+            decoder.options |= {"max_frame_delay": "1"}
         decoder.thread_count = 1  # Threads work on whole groups of pictures, which scales better.
         for row in range(key, end):
-            if data := (
-                self.parameters[key] if row == key and self.codec != "libdav1d" else b""
-            ) + bytes(self.load(row)):
+            parameters = self.parameters[key] if row == key and not is_av1 else b""
+            if data := parameters + bytes(self.load(row)):
                 packet = av.Packet(data)
                 packet.pts = row
                 try:
