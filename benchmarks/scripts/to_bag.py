@@ -7,6 +7,7 @@ nothing. Usage: to_bag.py SCENE BAG [mcap|sqlite3] [none|zstd]
 import json
 import sys
 from collections import defaultdict
+from functools import partial
 from math import copysign, sqrt
 from pathlib import Path
 from types import SimpleNamespace
@@ -169,5 +170,7 @@ connections, bag = {}, Writer(sys.argv[2], version=8, storage_plugin=StoragePlug
 if compression == "zstd":
     bag.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
 with bag:
+    if compression == "zstd":
+        bag.storage.compressor = partial(bag.storage.compressor, level=1)  # As the product does.
     for seconds, function, *arguments in sorted(events, key=lambda event: event[0]):
         function(nanoseconds(seconds), *arguments)
