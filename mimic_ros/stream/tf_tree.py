@@ -104,7 +104,7 @@ class TfTree:
         return poses[0] if len(poses) and agree(poses, poses[0]).all() else None
 
     def lookup(self, target: str, source: str, instants: Integers) -> tuple[Floats, Flags]:
-        """Source-to-target poses, and which of them are known."""
+        """Source-to-target poses, which may be an edge's own array, and which of them are known."""
         path = self.path(target, source)
         known = np.full(len(instants), path is not None)
         ends = []
@@ -112,8 +112,11 @@ class TfTree:
             total = None
             for edge in edges:
                 self.used.add(edge.link)
-                poses = edge.track.poses[-1]
-                if not edge.constant:
+                if edge.constant:
+                    poses = edge.track.poses[-1]
+                elif instants is edge.track.instants:
+                    poses = edge.track.poses  # A copy of an hour at 200 Hz would take 40 MB.
+                else:
                     poses, edge_known = edge.track.at(instants)
                     known &= edge_known
                 total = poses if total is None else compose(poses, total)
