@@ -60,8 +60,6 @@ class Track:
         if len(self) < 2:
             pose = self.poses[0] if len(self) else IDENTITY_POSE
             return np.tile(pose, (len(instants), 1)), np.full(len(instants), len(self) == 1)
-        if instants is self.instants:
-            return self.poses.copy(), np.ones(len(self), bool)
         nearest = np.minimum(np.searchsorted(self.instants, instants), len(self) - 1)
         poses, known = self.poses[nearest], self.instants[nearest] == instants
         if not known.all():
